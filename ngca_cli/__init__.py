@@ -1,59 +1,26 @@
-"""Non-Gaussian component analysis for tables. Names load on first use, so that `ngca --help` imports no numerics."""
+"""Non-Gaussian component analysis for tables. The names of `api` load on first use, so that `ngca --help` is quick."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ngca_cli.errors import NgcaError
-from ngca_cli.lazy import lazy_names
+from ngca_cli.errors import NgcaError as NgcaError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
-    from ngca_cli.analyses.apply import apply
-    from ngca_cli.analyses.gaussian import gaussian_test
-    from ngca_cli.analyses.projector import projector_ci
-    from ngca_cli.analyses.rpca import rpca
-    from ngca_cli.analyses.simulate import simulate
-    from ngca_cli.analyses.whiten import whiten
-    from ngca_cli.results.base import Grouped
-    from ngca_cli.results.gaussian import GaussianTestResult
-    from ngca_cli.results.projector import ProjectorResult
-    from ngca_cli.results.rpca import RpcaResult
-    from ngca_cli.results.saving import load
-    from ngca_cli.results.whiten import WhitenResult
+    from ngca_cli.api import *  # noqa: F403
 else:
-    _MODULES = {
-        "apply": "analyses.apply",
-        "gaussian_test": "analyses.gaussian",
-        "projector_ci": "analyses.projector",
-        "rpca": "analyses.rpca",
-        "simulate": "analyses.simulate",
-        "whiten": "analyses.whiten",
-        "Grouped": "results.base",
-        "GaussianTestResult": "results.gaussian",
-        "ProjectorResult": "results.projector",
-        "RpcaResult": "results.rpca",
-        "WhitenResult": "results.whiten",
-        "load": "results.saving",
-    }
 
-    __getattr__ = lazy_names(__name__, _MODULES)
+    def __getattr__(name):
+        is_module = name in ("api", "cli", "estimators", "options")
+        if name == "__all__" or not (is_module or name.startswith("_")):
+            api = import_module("ngca_cli.api")
+            globals().update(
+                {public: getattr(api, public) for public in api.__all__}, __all__=[*api.__all__, "NgcaError"]
+            )
+        if name not in globals():
+            raise AttributeError(f"module 'ngca_cli' has no attribute {name!r}")
+        return globals()[name]
 
     def __dir__():
-        return __all__
-
-
-__all__ = [
-    "GaussianTestResult",
-    "Grouped",
-    "NgcaError",
-    "ProjectorResult",
-    "RpcaResult",
-    "WhitenResult",
-    "apply",
-    "gaussian_test",
-    "load",
-    "projector_ci",
-    "rpca",
-    "simulate",
-    "whiten",
-]
+        return __getattr__("__all__")

@@ -1,6 +1,7 @@
 """The one error that users are meant to see, and lists of names for messages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class NgcaError(ValueError):
@@ -10,6 +11,15 @@ class NgcaError(ValueError):
 def require(condition: object, message: str) -> None:
     if not condition:
         raise NgcaError(message)
+
+
+@contextmanager
+def remedy(advice: str) -> Iterator[None]:
+    """Add advice to an error from a layer that knows no flags."""
+    try:
+        yield
+    except NgcaError as error:
+        raise NgcaError(f"{error}; {advice}") from error
 
 
 def listing(names: Iterable[object], most: int = 6) -> str:

@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 from numpy.polynomial import Chebyshev
 
-from ngca_cli.numerics import calibration, evidence, sizes
-from ngca_cli.numerics.calibration import COLUMN_COUNTS, NAMES, ROW_POSITIONS, STATISTICS, TAIL_AREAS, TESTS
-from ngca_cli.numerics.laws import normal_score
-from ngca_cli.numerics.threads import single_threaded_blas
+from ngca_cli.numerics.blocks.threads import single_threaded_blas
+from ngca_cli.numerics.distributions import normal_score
+from ngca_cli.numerics.normality import calibration, evidence, sizes
+from ngca_cli.numerics.normality.calibration import COLUMN_COUNTS, NAMES, ROW_POSITIONS, STATISTICS, TAIL_AREAS, TESTS
 
 MILLISECONDS_A_SHAPE = 8000
 # With nearly as many columns as rows, some statistics hardly vary or press against a bound. Blurring their law,

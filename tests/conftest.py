@@ -10,9 +10,10 @@ import pandas as pd
 import pytest
 
 from ngca_cli.cli.main import run
+from ngca_cli.results.schema import result_schema
 
 ROOT = Path(__file__).parent.parent
-VALIDATOR = jsonschema.Draft202012Validator(json.loads((ROOT / "docs/result.schema.json").read_text()))
+VALIDATOR = jsonschema.Draft202012Validator(result_schema())
 
 
 class Finished(NamedTuple):

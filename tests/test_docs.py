@@ -11,7 +11,7 @@ import pytest
 import typer
 
 from ngca_cli.cli.main import app
-from ngca_cli.results.saving import result_types
+from ngca_cli.results.saving import RESULT_TYPES
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -61,7 +61,7 @@ def test_every_command_and_option_is_documented():
 
 
 def test_every_key_is_documented():
-    keys = {field.name for kind in result_types().values() for field in fields(kind)}
+    keys = {field.name for kind in RESULT_TYPES.values() for field in fields(kind)}
     assert [key for key in keys if f"`{key}`" not in PAGES["results.md"]] == []
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.signal import lfilter
 
-from ngca_cli.numerics.models import LAWS
-from ngca_cli.numerics.quadratic import projector_distance
+from ngca_cli.numerics.linalg import projector_distance
+from ngca_cli.numerics.planted import LAWS
 
 SPECTRUM = np.array([9, 5, 2, 1.6, 1.3, 1, 0.8, 0.6])
 

@@ -1,1 +1,1 @@
-"""The public functions: each opens a table, runs the numerics and names the outcome."""
+"""One file a command: open a table, run the numerics, and build the result."""

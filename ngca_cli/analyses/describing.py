@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ngca_cli.numerics.marginals import Marginal
-from ngca_cli.numerics.moments import leading
-from ngca_cli.numerics.rows import Floats
-from ngca_cli.numerics.sampling import Extremes
+from ngca_cli.numerics.blocks.rows import Floats
+from ngca_cli.numerics.blocks.sampling import Extremes
+from ngca_cli.numerics.linalg import leading
+from ngca_cli.numerics.normality.marginals import Marginal
 from ngca_cli.results.base import ExtremeRow, Histogram
 
 _EXTREME_ROWS = 20

@@ -1,61 +1,47 @@
 """`gaussian_test`: is the table Gaussian, and if not, how and by how much?"""
 
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
 from ngca_cli.analyses.describing import extreme_rows, histogram, leading_columns
 from ngca_cli.analyses.prepare import Prepared, prepare
-from ngca_cli.analyses.running import Shared, analyse, analysis, require_choice, require_count
+from ngca_cli.analyses.running import Draw, analyse
 from ngca_cli.errors import quoted, require
-from ngca_cli.numerics import reweighted, sizes
-from ngca_cli.numerics.data import Data
-from ngca_cli.numerics.effect import ColumnShapes, Effect, measure_effect
-from ngca_cli.numerics.evidence import SEARCH_NAMES, expected_exceedances
-from ngca_cli.numerics.gaussianity import Assessment, assess
-from ngca_cli.numerics.laws import beta_quantile, normal_score, normal_tail
-from ngca_cli.numerics.marginals import Marginal
-from ngca_cli.numerics.moments import signs
-from ngca_cli.numerics.rows import Floats
-from ngca_cli.numerics.serial import Autoregression
+from ngca_cli.numerics.blocks.rows import Floats
+from ngca_cli.numerics.covariance.data import Data
+from ngca_cli.numerics.distributions import beta_quantile, normal_score, normal_tail
+from ngca_cli.numerics.linalg import signs, squared_norms
+from ngca_cli.numerics.normality import sizes
+from ngca_cli.numerics.normality.assessment import Assessment, assess
+from ngca_cli.numerics.normality.classical import classical_rows, classical_tests
+from ngca_cli.numerics.normality.effect_size import ColumnShapes, Effect, measure_effect
+from ngca_cli.numerics.normality.evidence import SEARCH_NAMES, expected_exceedances
+from ngca_cli.numerics.normality.marginals import Marginal
+from ngca_cli.numerics.reweighted import matrices
+from ngca_cli.numerics.significance import false_alarm_rate, is_significant
+from ngca_cli.options.gaussian_options import GaussianOptions
 from ngca_cli.results.base import Check, Grouped
-from ngca_cli.results.gaussian import ColumnShape, GaussianTestResult, NamedTest, WorstDirection, blamed_columns
-from ngca_cli.tables import Table
+from ngca_cli.results.gaussian_result import ColumnShape, GaussianTestResult, NamedTest, WorstDirection, blamed_columns
+from ngca_cli.tables.table import Table
 
 
-@analysis
-def gaussian_test(
-    x: Any,
-    *,
-    tests: str = "default",
-    draws: int | None = None,
-    tolerance: float | None = None,
-    level: float = 0.95,
-    serial: bool = False,
-    pca: int | None = None,
-    seed: int = 0,
-    **options: Unpack[Shared],
-) -> GaussianTestResult | Grouped[GaussianTestResult]:
+def gaussian_test(x: Any, options: GaussianOptions, draw: Draw) -> GaussianTestResult | Grouped[GaussianTestResult]:
     """Test whether the rows of `x` are multivariate Gaussian, with one p-value over several tests.
 
     `tests="all"` also reports the classical tests, which never enter that p-value. `draws` replaces the shipped
     calibration by that many simulated tables. With a `tolerance`, `check` fails only on a credibly larger effect.
     """
-    require_choice("--tests", tests, ("default", "all"))
-    require_count("--draws", draws, 1, optional=True)
-    require(
-        tolerance is None or 0 <= tolerance < np.inf, f"--tolerance must be 0 or more, such as 0.1, not {tolerance}"
-    )
-    parameters = {"tests": tests, "draws": draws, "tolerance": tolerance, "level": level}
-    parameters |= {"serial": serial, "pca": pca, "seed": seed}
+    tests, draws, tolerance, level = options.tests, options.draws, options.tolerance, options.level
 
     def run(table: Table, groups: int) -> GaussianTestResult:
-        alpha, least = round(1 - level, 12), round(groups / (1 - level)) - 1
+        alpha, least = false_alarm_rate(level), round(groups / (1 - level)) - 1
         require(
             draws is None or draws >= least, f"--draws {draws} could never reject at this level; use {least} or more"
         )
-        prepared = prepare(table, seed=seed, pca=pca)
-        data = Autoregression.fit(prepared.data).innovations(prepared.data) if serial else prepared.data
+        prepared = prepare(table, options, pca=options.pca)
+        serial = prepared.input.serial
+        data = prepared.innovations() if serial else prepared.data
         assessment = assess(data, draws)
         effect = measure_effect(data, assessment)
         p_value = assessment.p_values["overall"]
@@ -65,17 +51,17 @@ def gaussian_test(
         shapes = zip(prepared.working_names, skewness, kurtosis, effect.column_shapes.p_values().tolist(), strict=True)
         columns = [ColumnShape(name, third, fourth - 3, p) for name, third, fourth, p in shapes]
         errors = float(normal_score(alpha / 2))
-        notes = prepared.serial_notes(serial) + prepared.discrete_notes()
+        notes = prepared.discrete_notes()
         if serial:
             notes.append("With --serial, all figures describe the one-step prediction errors, not the rows themselves.")
         if tests == "all" and named["energy"].rows < data.n:
             notes.append(f"Mardia's skewness, Henze–Zirkler and energy use a sample of {named['energy'].rows:,} rows.")
         return GaussianTestResult(
             **prepared.common(notes),
-            parameters=parameters,
+            parameters=options.parameters(),
             check=_check(p_value, effect, alpha / groups, tolerance),
             p_value=p_value,
-            gaussian=p_value > alpha,
+            gaussian=not is_significant(p_value, level),
             effect_size=effect.distance(),
             effect_interval=np.array([effect.distance(-errors), effect.distance(errors)]),
             moment_deviations=_by_order(effect.moment_gaps),
@@ -92,7 +78,7 @@ def gaussian_test(
             quantiles=_quantiles(data, assessment, marginal),
         )
 
-    return analyse(x, options, parameters, run)
+    return analyse(x, options, run, draw)
 
 
 def _by_order(values: tuple[float, float]) -> dict[str, float]:
@@ -118,7 +104,7 @@ def _named_tests(data: Data, assessment: Assessment) -> dict[str, NamedTest]:
     statistics = {
         "norm": (sums.norm_powers[1] / n, n),
         "dot-product": (pairs.skewness, pairs.rows),
-        "phi": (np.abs(assessment.found.phi_values - reweighted.gaussian_phi(reweighted.phi_alpha(p))).max(), n),
+        "phi": (np.abs(assessment.found.phi_values - matrices.gaussian_phi(matrices.phi_alpha(p))).max(), n),
         "psi": (pairs.psi_spread, pairs.rows),
         "direction": (searched * assessment.found.peaks.contrasts.max(), searched),
         "columns": (ColumnShapes(n, sums.column_powers).chi_squares().max(), n),
@@ -129,7 +115,6 @@ def _named_tests(data: Data, assessment: Assessment) -> dict[str, NamedTest]:
 
 
 def _classical(data: Data, assessment: Assessment, draws: int | None) -> dict[str, NamedTest]:
-    from ngca_cli.numerics.classical import classical_rows, classical_tests  # it imports SciPy, which is slow
 
     sample = data.white_sample[: classical_rows(data.p)]
     named = {name: NamedTest(*found, len(sample)) for name, found in classical_tests(sample, data.seed, draws).items()}
@@ -176,7 +161,7 @@ def _quantiles(data: Data, assessment: Assessment, marginal: Marginal) -> dict[s
     n, p = data.n, data.p
     ranks = np.unique((normal_tail(np.linspace(-1, 1, 81) * normal_score(0.5 / n)) * n).astype(int))
     shares = (ranks + 0.5) / n
-    radii = np.quantile(reweighted.squared_norms(data.white_sample), shares, method="inverted_cdf")
+    radii = np.quantile(squared_norms(data.white_sample), shares, method="inverted_cdf")
     farthest = assessment.sums.extremes.scores
     exact = n - 1 - ranks < len(farthest)
     radii[exact] = farthest[n - 1 - ranks[exact]]

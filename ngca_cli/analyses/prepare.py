@@ -6,19 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from ngca_cli.errors import quoted, require
-from ngca_cli.numerics import rank, sampling, sizes
-from ngca_cli.numerics.data import Data
-from ngca_cli.numerics.moments import Moments, Spectrum, orthonormal
-from ngca_cli.numerics.pursuit import unit
-from ngca_cli.numerics.reduction import DENSE_COLUMNS, Reduction, reduce
-from ngca_cli.numerics.rows import Block, Floats, Ints, Mapped, Rows
-from ngca_cli.numerics.survey import Survey, discrete_columns, survey
-from ngca_cli.numerics.wild import Bulk
+from ngca_cli.errors import quoted, remedy, require
+from ngca_cli.numerics.blocks import sampling
+from ngca_cli.numerics.blocks.rows import Block, Floats, Ints, Mapped, Rows
+from ngca_cli.numerics.covariance import rank
+from ngca_cli.numerics.covariance.autoregression import Autoregression
+from ngca_cli.numerics.covariance.data import Data
+from ngca_cli.numerics.covariance.moments import Moments, Spectrum
+from ngca_cli.numerics.covariance.reduction import DENSE_COLUMNS, Reduction, reduce
+from ngca_cli.numerics.covariance.survey import Survey, discrete_columns, survey
+from ngca_cli.numerics.covariance.wild_rows import Bulk
+from ngca_cli.numerics.linalg import orthonormal, unit
+from ngca_cli.numerics.normality import sizes
+from ngca_cli.options.shared import Analysing, Inferring
+from ngca_cli.options.simulate_options import MOST_COLUMNS
 from ngca_cli.results.base import Input, SkippedColumn
-from ngca_cli.tables import Table
-
-MOST_COLUMNS = 8192  # without --pca: a p × p matrix of them takes 512 MB
+from ngca_cli.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,6 @@ class Prepared:
     input: Input
     dropped: list[str]  # constant and dependent columns
     notes: list[str]
-    serial_correlation: float
 
     @property
     def mean(self) -> Floats:
@@ -60,13 +62,9 @@ class Prepared:
             return np.clip(covariances @ reduction.axes * reduction.scales / reduction.deviations, -1, 1)
         return np.clip(covariances / spectrum.scales, -1, 1)
 
-    def serial_notes(self, serial: bool) -> list[str]:
-        if serial or not self.serial_correlation:
-            return []
-        return [
-            f"Neighbouring rows look dependent (autocorrelation up to {self.serial_correlation:.2f}). If they are "
-            "a time series, use --serial, or this result is too confident. If they are only sorted, it stands."
-        ]
+    def innovations(self) -> Data:
+        with remedy("use --pca or --no-serial"):
+            return Autoregression.fit(self.data).innovations(self.data)
 
     def discrete_notes(self) -> list[str]:
         names = [self.working_names[k] for k in discrete_columns(self.data.sample.values)]
@@ -106,21 +104,21 @@ def _wild_notes(origin: str, names: list[str], rows: Rows, moments: Moments, bul
         return []
     which = f"row{'s' * (len(wild) > 1)} {', '.join(map(str, wild[:5]))}{' and more' * (len(wild) > 5)}"
     columns = quoted([name for name, ratio in zip(names, swelling, strict=True) if ratio > 10])
-    remedy = "if those values stand for missing cells, name them with --missing"
+    advice = "if those values stand for missing cells, name them with --missing"
     # Past this, centring the other rows would round away what tells the columns apart.
-    require(np.sum(swelling > 1e10) < 2, f"{origin}: beside {which}, {columns} are lost in rounding; {remedy}")
-    return [f"The spread of {columns} is nearly all due to extreme {which}; {remedy}."]
+    require(np.sum(swelling > 1e10) < 2, f"{origin}: beside {which}, {columns} are lost in rounding; {advice}")
+    return [f"The spread of {columns} is nearly all due to extreme {which}; {advice}."]
 
 
 def prepare(
     table: Table,
+    options: Analysing,
     *,
-    seed: int,
     pca: int | None,
     pca_on_correlations: bool = True,
     rows_needed: Callable[[int], int] = sizes.rows_needed,
 ) -> Prepared:
-    names = table.columns
+    names, seed = table.columns, options.seed
     require(
         pca or len(names) <= MOST_COLUMNS,
         f"{table.name} has {len(names):,} number columns, and the limit is {MOST_COLUMNS:,}; use --pca or --columns",
@@ -133,11 +131,11 @@ def prepare(
 
     def require_rows(p: int, needed: int) -> None:
         fitting = max((k for k in range(1, min(p, n)) if rows_needed(k) <= n), default=0)
-        remedy = f"use --pca {fitting} or less, or" if fitting else "no --pca can help with so few, so"
+        advice = f"use --pca {fitting} or less, or" if fitting else "no --pca can help with so few, so"
         require(
             n >= needed,
             f"{table.name} has too few rows: {p:,} column{'s need' if p > 1 else ' needs'} at least {rows_needed(p):,}"
-            f" and it has {n:,}; {remedy} add rows",
+            f" and it has {n:,}; {advice} add rows",
         )
 
     require_rows(pca or len(names), 3 if len(names) > 1 else 2)
@@ -158,7 +156,8 @@ def prepare(
 
     if pca:
         require_rows(pca, rows_needed(pca))
-        reduction = reduce(rows, moments, sample.values, pca, standardize=pca_on_correlations)
+        with remedy("lower --pca"):
+            reduction = reduce(rows, moments, sample.values, pca, standardize=pca_on_correlations)
         rows, size = Mapped(rows, reduction.scores), _sample_size(pca, None)
         found = survey(rows, 1.2 * size / n, seed)
         assert found is not None
@@ -184,5 +183,8 @@ def prepare(
 
     data = Data.of(rows, moments, sample, seed, spectrum)
     skipped = [SkippedColumn(name, reason) for name, reason in (*table.skipped, *dropped.items())]
-    described = Input(table.name, table.rows_read, n, [names[k] for k in kept], skipped, data.p)
-    return Prepared(data, reduction, described, list(dropped), notes, found.serial_correlation())
+    serial = options.serial if isinstance(options, Inferring) else False
+    if serial is None and found.serial_correlation():
+        notes.append("Neighbouring rows look dependent. If they are a time series, use --serial.")
+    described = Input(table.name, table.rows_read, n, [names[k] for k in kept], skipped, data.p, bool(serial))
+    return Prepared(data, reduction, described, list(dropped), notes)

@@ -1,98 +1,68 @@
 """`projector_ci`: how far the true principal subspace may be from the computed one, and whether it has moved."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Integral
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
 from ngca_cli.analyses.prepare import Prepared, prepare
 from ngca_cli.analyses.reference import Reference, named_columns, open_references, standardized_like
-from ngca_cli.analyses.running import Shared, analyse, analysis, paths_in, require_choice, require_count
-from ngca_cli.errors import NgcaError, require
-from ngca_cli.numerics.confidence import METHODS, Uncertainty
-from ngca_cli.numerics.coverage import simulate_coverage
-from ngca_cli.numerics.moments import signs
-from ngca_cli.numerics.posterior import Prior
-from ngca_cli.numerics.principal import Principal
-from ngca_cli.numerics.quadratic import largest_angle, widest_radius_squared
-from ngca_cli.numerics.rows import Floats
-from ngca_cli.numerics.serial import product_inflation
-from ngca_cli.reports.text import block_name
+from ngca_cli.analyses.running import Draw, analyse, paths_in
+from ngca_cli.errors import require
+from ngca_cli.numerics.blocks.rows import Floats
+from ngca_cli.numerics.covariance.autoregression import product_inflation
+from ngca_cli.numerics.linalg import largest_angle, signs, widest_radius_squared
+from ngca_cli.numerics.projectors.confidence import Uncertainty
+from ngca_cli.numerics.projectors.coverage import simulate_coverage
+from ngca_cli.numerics.projectors.posterior import Prior
+from ngca_cli.numerics.projectors.principal import Principal
+from ngca_cli.numerics.significance import false_alarm_rate
+from ngca_cli.options.projector_options import ProjectorOptions, block_ends, parse_block
+from ngca_cli.options.shared import MOST_DRAWS
 from ngca_cli.results.base import Check, Grouped
-from ngca_cli.results.projector import ColumnShare, Cut, Drift, ProjectorResult
-from ngca_cli.tables import Table, check_outputs
+from ngca_cli.results.projector_result import ColumnShare, Cut, Drift, ProjectorResult, block_name
+from ngca_cli.tables.table import Table
+from ngca_cli.tables.write.targets import check_outputs
 
 _CUTS = 10
-_MOST_DRAWS = 1_000_000
 
 
-@analysis
-def projector_ci(
-    x: Any,
-    components: int | str | Sequence[int] | None = None,
-    *,
-    method: str = "calibrated",
-    draws: int | None = None,
-    standardize: bool = False,
-    prior_g: float = 0.0,
-    prior_b: float = 1.0,
-    coverage: bool = False,
-    coverage_tables: int = 200,
-    reference: Any = None,
-    max_angle: float | None = None,
-    level: float = 0.95,
-    serial: bool = False,
-    pca: int | None = None,
-    seed: int = 0,
-    **options: Unpack[Shared],
-) -> ProjectorResult | Grouped[ProjectorResult]:
+def projector_ci(x: Any, options: ProjectorOptions, draw: Draw) -> ProjectorResult | Grouped[ProjectorResult]:
     """A confidence set for the subspace of the principal `components`: (first, last), counted from 1, or one number.
 
     Without `components`, the best determined leading block is chosen. `reference` is an earlier result, or a
     basis with one row a direction, to test for drift. The posterior's cost does not depend on the row count.
     """
-    require_choice("--method", method, METHODS)
-    require_count("--draws", draws, 19, optional=True)
-    require_count("--coverage-tables", coverage_tables, 10)
-    require(0 <= prior_g < np.inf, f"--prior-g must be 0 or more, not {prior_g}")
-    require(0 < prior_b < np.inf, f"--prior-b must be above 0, not {prior_b}")
-    require(
-        max_angle is None or 0 < max_angle <= 90, f"--max-angle is in degrees, above 0 and up to 90, not {max_angle}"
-    )
-    require(not (coverage and serial), "--coverage simulates independent rows, so it cannot be used with --serial")
-    asked = None if components is None else _parse_block(components)
-    check_outputs([options.get("output"), options.get("plot")], paths_in(reference))
-    references = {} if reference is None else open_references(reference)
-    require(None in references or not references or options.get("by"), "--reference holds groups, so it needs --by")
-    standardize = standardized_like(references, standardize)
-    options["columns"] = named_columns(references) if options.get("columns") is None else options["columns"]
-    parameters: dict[str, Any] = {"components": asked and _ends(asked), "method": method, "draws": draws}
-    parameters |= {"standardize": standardize, "prior_g": prior_g, "prior_b": prior_b, "max_angle": max_angle}
-    parameters |= {"level": level, "serial": serial, "pca": pca, "seed": seed}
+    check_outputs([options.output, options.plot], paths_in(options.reference))
+    references = {} if options.reference is None else open_references(options.reference)
+    require(None in references or not references or options.by, "--reference holds groups, so it needs --by")
+    standardize = standardized_like(references, options.standardize)
+    columns = named_columns(references) if options.columns is None else options.columns
+    options = replace(options, standardize=standardize, columns=columns)
+    asked, method, level, pca = options.block, options.method, options.level, options.pca
 
     def run(table: Table, groups: int) -> ProjectorResult:
-        alpha = round(1 - level, 12)
-        count = draws or int(np.clip(20 * (groups if references else 1) / alpha, 2000, _MOST_DRAWS))
+        alpha = false_alarm_rate(level)
+        count = options.draws or int(np.clip(20 * (groups if references else 1) / alpha, 2000, MOST_DRAWS))
         least = round((groups if references else 1) / alpha) - 1
         require(count >= least, f"{count:,} draws are too few for this --level; use --draws {least} or more")
-        prepared = prepare(table, seed=seed, pca=pca, pca_on_correlations=standardize)
+        prepared = prepare(table, options, pca=options.pca, pca_on_correlations=standardize)
         data, reduction = prepared.data, prepared.reduction
         principal = Principal.of(data, standardize=standardize and not pca)
-        if serial:
+        if prepared.input.serial:
             principal = replace(principal, inflation=product_inflation(data, principal.from_white, principal.fourth))
         lost = reduction.lost_variance if reduction and len(reduction.mean) > data.p else 0
-        model = Uncertainty(principal, range(1), method, level, count, seed, Prior(prior_g, prior_b), lost)
+        model = Uncertainty(
+            principal, range(1), method, level, count, options.seed, Prior(options.prior_g, options.prior_b), lost
+        )
 
         other = references.get(table.group, references.get(None))
         require(other or not references, f"{table.name} is not among the groups of --reference")
         cuts = _cuts(model)
         model = replace(model, block=_choose_block(asked, other, cuts, model))
-        block, notes = model.block, prepared.serial_notes(serial)
+        block, notes = model.block, []
         if asked is None and other is None:
-            chosen = block_name(_ends(block))
+            chosen = block_name(block_ends(block))
             notes.append(f"Chose {chosen}, the best determined leading block; --components sets another.")
 
         axes = principal.axes @ reduction.axes if reduction else principal.axes
@@ -112,16 +82,16 @@ def projector_ci(
         deviations = reduction.scales if reduction else data.spectrum.scales
         return ProjectorResult(
             **prepared.common(notes),
-            parameters=parameters | {"draws": count},
-            check=_check(separated, largest_angle(radius), max_angle, drift, alpha / groups),
+            parameters=options.parameters() | {"draws": count},
+            check=_check(separated, largest_angle(radius), options.max_angle, drift, alpha / groups),
             mean=prepared.mean,
-            components=_ends(block),
+            components=block_ends(block),
             scale=deviations if standardize else None,
             basis=basis,
             eigenvalues=principal.values,
             eigenvalue_intervals=principal.eigenvalue_intervals(level),
             separated=separated,
-            suggested_components=_ends(suggested) if suggested else None,
+            suggested_components=block_ends(suggested) if suggested else None,
             radius_squared=radius,
             max_angle_degrees=largest_angle(radius),
             expected_distance_squared=float(model.distances.mean()) if is_drawn else widest,
@@ -129,27 +99,12 @@ def projector_ci(
             column_shares=_shares(prepared.input.columns, model, axes, separated),
             cuts=cuts,
             drift=drift,
-            coverage=list(simulate_coverage(data, model, coverage_tables)) if coverage and widest else None,
+            coverage=list(simulate_coverage(data, model, options.coverage_tables))
+            if options.coverage and widest
+            else None,
         )
 
-    return analyse(x, options, parameters, run)
-
-
-def _parse_block(components: int | str | Sequence[int]) -> range:
-    problem = NgcaError(f"--components must be a number or a rising range from 1, such as 1-2, not {components!r}")
-    ends: Any = [components] if isinstance(components, Integral) else components
-    if isinstance(components, str):
-        match = re.fullmatch(r"\s*(\d+)\s*(?:[-:–]\s*(\d+)\s*)?", components)
-        ends = [int(end) for end in match.groups() if end] if match else []
-    if not (isinstance(ends, Sequence | np.ndarray) and len(ends) in (1, 2)):
-        raise problem
-    if not all(isinstance(end, Integral) for end in ends) or not 1 <= ends[0] <= ends[-1]:
-        raise problem
-    return range(ends[0] - 1, ends[-1])
-
-
-def _ends(block: range) -> list[int]:
-    return [block.start + 1, block.stop]
+    return analyse(x, options, run, draw)
 
 
 def _cuts(model: Uncertainty) -> list[Cut]:
@@ -164,7 +119,7 @@ def _cuts(model: Uncertainty) -> list[Cut]:
 
 def _choose_block(asked: range | None, other: Reference | None, cuts: list[Cut], model: Uncertainty) -> range:
     if other:
-        own = _parse_block(other.saved.components) if other.saved else range(len(other.basis))
+        own = parse_block(other.saved.components) if other.saved else range(len(other.basis))
         asked = asked or own
         require(len(asked) == len(own), f"--reference has {len(own)} directions, and --components {len(asked)}")
     block = asked or range(min(cuts, key=lambda cut: cut.max_angle_degrees).k if cuts else 1)

@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 
 from ngca_cli.errors import quoted, require
-from ngca_cli.numerics.moments import orthonormal
-from ngca_cli.numerics.quadratic import largest_angle, projector_distance
-from ngca_cli.numerics.rows import Floats
+from ngca_cli.numerics.blocks.rows import Floats
+from ngca_cli.numerics.linalg import largest_angle, orthonormal, projector_distance
 from ngca_cli.results.base import Grouped, Result
-from ngca_cli.results.projector import Drift, ProjectorResult
+from ngca_cli.results.projector_result import Drift, ProjectorResult
 from ngca_cli.results.saving import load
-from ngca_cli.tables import open_table
+from ngca_cli.tables.opening import open_table
 
 
 @dataclass(frozen=True)

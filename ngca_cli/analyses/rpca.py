@@ -1,89 +1,59 @@
 """`rpca`: how many non-Gaussian directions a table has, which they are, and how sure that is."""
 
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
 from ngca_cli.analyses.describing import extreme_rows, histogram, leading_columns
 from ngca_cli.analyses.prepare import Prepared, prepare
-from ngca_cli.analyses.running import Shared, analyse, analysis, require_choice, require_count
+from ngca_cli.analyses.running import Draw, analyse
 from ngca_cli.errors import require
-from ngca_cli.numerics import paper, reweighted, sizes
-from ngca_cli.numerics.bands import PHI, PSI, Band
-from ngca_cli.numerics.levels import FIRST_SHARE, LATER_SHARE
-from ngca_cli.numerics.moments import signs
-from ngca_cli.numerics.paper import Setting
-from ngca_cli.numerics.passes import Profile, full_axes
-from ngca_cli.numerics.quadratic import largest_angle
-from ngca_cli.numerics.radius import radius_of_unrefined, radius_squared
-from ngca_cli.numerics.rows import Floats
-from ngca_cli.numerics.sampling import Extremes
-from ngca_cli.numerics.serial import Autoregression
-from ngca_cli.numerics.subspace import Search, Subspace, find_subspace
+from ngca_cli.numerics.blocks.rows import Floats
+from ngca_cli.numerics.blocks.sampling import Extremes
+from ngca_cli.numerics.linalg import largest_angle, signs, squared_norms
+from ngca_cli.numerics.normality import sizes
+from ngca_cli.numerics.reweighted import algorithm_one
+from ngca_cli.numerics.reweighted.algorithm_one import Setting
+from ngca_cli.numerics.reweighted.thresholds import PHI, PSI, Band
+from ngca_cli.numerics.significance import shows_direction
+from ngca_cli.numerics.subspace.all_rows import Profile, full_axes
+from ngca_cli.numerics.subspace.radius import radius_of_unrefined, radius_squared
+from ngca_cli.numerics.subspace.search import Search, Subspace, find_subspace
+from ngca_cli.options.rpca_options import RpcaOptions
 from ngca_cli.results.base import Check, Grouped
-from ngca_cli.results.rpca import Direction, Eigenvalues, RpcaResult
-from ngca_cli.tables import Table
+from ngca_cli.results.rpca_result import Direction, Eigenvalues, RpcaResult
+from ngca_cli.tables.table import Table
 
 
-@analysis
-def rpca(
-    x: Any,
-    dim: int | None = None,
-    *,
-    max_dim: int = 10,
-    method: str = "refined",
-    seek: str | None = None,
-    alpha1: float | None = None,
-    alpha2: float | None = None,
-    beta1: float | None = None,
-    beta2: float | None = None,
-    expect_dim: int = 0,
-    level: float = 0.95,
-    serial: bool = False,
-    pca: int | None = None,
-    seed: int = 0,
-    **options: Unpack[Shared],
-) -> RpcaResult | Grouped[RpcaResult]:
+def rpca(x: Any, options: RpcaOptions, draw: Draw) -> RpcaResult | Grouped[RpcaResult]:
     """Find the non-Gaussian subspace of `x`. Without `dim`, its dimension is chosen too, and may be 0.
 
     `method="paper"` is Tan and Vershynin's Algorithm 1, with weight scales `alpha1` (Φ) and `alpha2` (Ψ) and
     thresholds `beta1` and `beta2`. `seek` steers the default search to "clusters" or "outliers".
     """
-    require_choice("--method", method, ("refined", "paper"))
-    require_choice("--seek", seek, (None, "clusters", "outliers"))
-    require(method == "refined" or seek is None, "--seek steers the default search; leave out --method paper")
-    require_count("--dim", dim, 0, optional=True)
-    require_count("--max-dim", max_dim, 1)
-    require_count("--expect-dim", expect_dim, 0)
-    require(dim is not None or expect_dim <= max_dim, f"--expect-dim {expect_dim} needs a --max-dim at least as large")
-    # Outside these ranges the weights have infinite variance on Gaussian data; at 0 they do nothing.
-    require(alpha1 is None or (alpha1 and -0.25 < alpha1 < 100), f"--alpha1 must be above -0.25 and not 0: {alpha1}")
-    require(alpha2 is None or 0 < abs(alpha2) < 0.5, f"--alpha2 must lie between -0.5 and 0.5 and not be 0: {alpha2}")
-    for flag, beta in (("--beta1", beta1), ("--beta2", beta2)):
-        require(beta is None or 0 < beta < np.inf, f"{flag} must be above 0, not {beta}")
-    parameters: dict[str, Any] = {"dim": dim, "max_dim": max_dim, "method": method, "seek": seek}
-    parameters |= {"alpha1": alpha1, "alpha2": alpha2, "beta1": beta1, "beta2": beta2, "expect_dim": expect_dim}
-    parameters |= {"level": level, "serial": serial, "pca": pca, "seed": seed}
+    dim, method, level = options.dim, options.method, options.level
+    alpha1, alpha2, beta1, beta2 = options.alpha1, options.alpha2, options.beta1, options.beta2
 
     def run(table: Table, groups: int) -> RpcaResult:
-        prepared = prepare(table, seed=seed, pca=pca)
+        prepared = prepare(table, options, pca=options.pca)
         p = prepared.data.p
         require((dim or 0) <= p, f"--dim {dim} is more than the {p} independent columns of {table.name}; lower it")
-        data = Autoregression.fit(prepared.data).innovations(prepared.data) if serial else prepared.data
+        serial = prepared.input.serial
+        data = prepared.innovations() if serial else prepared.data
         pair_rows = sizes.paper_pair_rows(p) if method == "paper" else sizes.pair_rows(p)
         settings = [Setting(PHI, alpha1, beta1), Setting(PSI, alpha2, beta2, pair_rows)]
         phi, psi = (setting.band(data, p) for setting in settings)
-        psi_values, psi_vectors = paper.spectrum(data, np.eye(p), psi)
+        psi_values, psi_vectors = algorithm_one.spectrum(data, np.eye(p), psi)
         search = Search.of(data, psi_vectors[[0, -1]], phi.alpha)
         subspaces = None
         if method == "paper":
-            fit = paper.reweighted_pca(data, settings, dim=dim, max_dim=max_dim, level=level)
+            fit = algorithm_one.reweighted_pca(data, settings, options)
             found, radius = radius_of_unrefined(search, fit, prepared.data, level)
             estimates = (prepared.score_weights(prepared.own_directions(space, data)) for space in fit.subspaces)
             subspaces = dict(zip(("phi", "psi"), estimates, strict=True))
         else:
-            found = find_subspace(search, dim=dim, max_dim=max_dim, seek=seek, level=level)
+            found = find_subspace(search, options)
             radius = radius_squared(found, data, prepared.data, level)
         phi_values = np.linalg.eigvalsh(found.profile.phi.matrix)
         if serial:  # the search ran on prediction errors, but the scores are those of the rows
@@ -92,9 +62,9 @@ def rpca(
             found = replace(found, basis=axes[: len(found.basis)], axes=axes, profile=profile)
         basis, directions = _directions(prepared, found)
         return RpcaResult(
-            **prepared.common(prepared.serial_notes(serial) + _notes(prepared, found, parameters)),
-            parameters=parameters,
-            check=_check(found, expect_dim, 1 - level, groups, given=dim is not None),
+            **prepared.common(_notes(prepared, found, options.parameters())),
+            parameters=options.parameters(),
+            check=_check(found, options.expect_dim, level, groups, given=dim is not None),
             mean=prepared.mean,
             dimension=len(basis),
             basis=prepared.score_weights(basis),
@@ -109,7 +79,7 @@ def rpca(
             extreme_rows=extreme_rows(_rescored(found)),
         )
 
-    return analyse(x, options, parameters, run)
+    return analyse(x, options, run, draw)
 
 
 def _directions(prepared: Prepared, found: Subspace) -> tuple[Floats, list[Direction]]:
@@ -132,7 +102,7 @@ def _rescored(found: Subspace) -> Extremes:
     extremes = found.profile.extremes
     if not len(found.basis):
         return extremes
-    return Extremes.of(extremes.rows, reweighted.squared_norms(extremes.rows.values @ found.axes @ found.basis.T))
+    return Extremes.of(extremes.rows, squared_norms(extremes.rows.values @ found.axes @ found.basis.T))
 
 
 def _report(band: Band, ascending: Floats, beta: float | None, level: float) -> Eigenvalues:
@@ -143,7 +113,7 @@ def _report(band: Band, ascending: Floats, beta: float | None, level: float) -> 
 def _notes(prepared: Prepared, found: Subspace, parameters: dict[str, Any]) -> list[str]:
     d, alpha = len(found.basis), 1 - parameters["level"]
     notes = prepared.discrete_notes()
-    if d and found.remainder_p_value is not None and found.remainder_p_value <= LATER_SHARE * alpha:
+    if d and found.remainder_p_value is not None and shows_direction(found.remainder_p_value, d, parameters["level"]):
         limit = (
             "--dim"
             if parameters["dim"]
@@ -162,11 +132,10 @@ def _notes(prepared: Prepared, found: Subspace, parameters: dict[str, Any]) -> l
     return notes
 
 
-def _check(found: Subspace, expected: int, alpha: float, groups: int, *, given: bool) -> Check:
+def _check(found: Subspace, expected: int, level: float, groups: int, *, given: bool) -> Check:
     """Too many directions fail only if they stand up to the number of groups."""
     evidence = [p for p in (*found.p_values, found.remainder_p_value) if p is not None]
-    shares = [FIRST_SHARE] + [LATER_SHARE] * len(evidence)
-    seen, firm = (sum(p <= share * alpha / k for p, share in zip(evidence, shares, strict=False)) for k in (1, groups))
+    seen, firm = (sum(shows_direction(p, before, level, k) for before, p in enumerate(evidence)) for k in (1, groups))
     if not given:
         seen = max(seen, len(found.basis))
         firm = seen if groups == 1 else firm

@@ -1,31 +1,28 @@
 """`simulate`: a benchmark table and its truth."""
 
+from typing import Any
+
 import numpy as np
 
-from ngca_cli.analyses.prepare import MOST_COLUMNS
-from ngca_cli.analyses.running import require_choice, require_count
 from ngca_cli.errors import require
-from ngca_cli.numerics.models import SIGNALS, Planted, signal_dimension
+from ngca_cli.numerics.planted import SIGNALS, Planted, signal_dimension
+from ngca_cli.options.simulate_options import SimulateOptions
 from ngca_cli.results.base import Check, Input
-from ngca_cli.results.simulate import SimulateResult
-from ngca_cli.tables import write_matrix
-from ngca_cli.tables.outputs import PathName
+from ngca_cli.results.simulate_result import SimulateResult
+from ngca_cli.tables.write.writers import write_matrix
 
 
-def simulate(
-    model: str, *, rows: int = 1000, columns: int = 10, seed: int = 0, output: PathName | None = None
-) -> SimulateResult:
-    """Write the table to `output`, if given. The result's `transform` recovers the hidden signal exactly."""
-    require_choice("MODEL", model, list(SIGNALS))
-    require_count("--rows", rows, 1)
-    require_count("--columns", columns, max(signal_dimension(model), 1))
-    require(columns <= MOST_COLUMNS, f"--columns can be at most {MOST_COLUMNS:,}, not {columns:,}")
-    require_count("--seed", seed, 0)
+def simulate(model: str, **keywords: Any) -> SimulateResult:
+    """Write a table of `rows` and `columns` to `output`, if given. The result's `transform` recovers its signal."""
+    options = SimulateOptions(**keywords)
+    rows, columns, seed, output = options.rows, options.columns, options.seed, options.output
+    require(model in SIGNALS, f"MODEL must be one of {', '.join(SIGNALS)}, not {model!r}")
+    require(columns >= signal_dimension(model), f"--columns must be at least {signal_dimension(model)} for {model}")
     planted, names = Planted.of(model, columns, seed), [f"x{k + 1}" for k in range(columns)]
     if output is not None:
         write_matrix(output, names, planted.blocks(rows))
     return SimulateResult(
-        parameters={"model": model, "rows": rows, "columns": columns, "seed": seed},
+        parameters={"model": model} | options.parameters(),
         notes=[],
         input=Input(model, rows, rows, names, [], columns),
         check=Check(True, "nothing to check"),

@@ -1,1 +1,1 @@
-"""The command line: one short file a command. Nothing here imports numerics until a command runs."""
+"""The command line: flags in, reports and an exit status out. No numerics are imported until a command runs."""

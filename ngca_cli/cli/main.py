@@ -1,6 +1,5 @@
 """The `ngca` program. Every outcome becomes an exit status here: 0 done, 1 a failed check, 2 anything else."""
 
-import gc
 import os
 import signal
 import sys
@@ -10,22 +9,26 @@ from typing import Annotated
 import typer
 
 from ngca_cli import __version__
-from ngca_cli.cli import apply, gaussian, projector, rpca, simulate, whiten
-from ngca_cli.cli.running import CheckFailed
+from ngca_cli.cli import apply_command, simulate_command
+from ngca_cli.cli.reporting import CheckFailed, analysis_command
 from ngca_cli.errors import NgcaError
-from ngca_cli.reports.text import printable
+from ngca_cli.options.gaussian_options import GaussianOptions
+from ngca_cli.options.projector_options import ProjectorOptions
+from ngca_cli.options.rpca_options import RpcaOptions
+from ngca_cli.options.whiten_options import WhitenOptions
+from ngca_cli.reports.wording import printable
 
 app = typer.Typer(
     add_completion=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-app.command("rpca")(rpca.command)
-app.command("test-gaussian")(gaussian.command)
-app.command("projector-ci")(projector.command)
-app.command("whiten")(whiten.command)
-app.command("apply")(apply.command)
-app.command("simulate")(simulate.command)
+app.command("rpca")(analysis_command("rpca", RpcaOptions))
+app.command("test-gaussian")(analysis_command("gaussian_test", GaussianOptions))
+app.command("projector-ci")(analysis_command("projector_ci", ProjectorOptions))
+app.command("whiten")(analysis_command("whiten", WhitenOptions))
+app.command("apply")(apply_command.command)
+app.command("simulate")(simulate_command.command)
 
 
 @app.callback(invoke_without_command=True)
@@ -93,10 +96,7 @@ def main() -> None:
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is not signal.SIG_IGN:
             signal.signal(getattr(signal, name), _interrupt)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    # A short run is mostly imports, whose objects the collector would sweep again and again, and once more at exit.
-    gc.set_threshold(20_000)
     status = run(sys.argv[1:])
-    gc.freeze()
     try:
         sys.stdout.flush()
     except OSError:  # the reader has gone, and Python would complain as it exits

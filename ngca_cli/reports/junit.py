@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ngca_cli.reports.text import printable
+from ngca_cli.reports.wording import printable
 from ngca_cli.results.base import Grouped, Result
 
 

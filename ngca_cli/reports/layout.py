@@ -7,9 +7,9 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from ngca_cli.numerics.moments import leading
-from ngca_cli.numerics.rows import Floats
-from ngca_cli.reports.text import printable
+from ngca_cli.numerics.blocks.rows import Floats
+from ngca_cli.numerics.linalg import leading
+from ngca_cli.reports.wording import printable
 from ngca_cli.results.base import ExtremeRow, Histogram
 
 Part = Text | Table

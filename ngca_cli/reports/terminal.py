@@ -11,16 +11,17 @@ from rich.console import Console
 from rich.measure import Measurement
 
 from ngca_cli.errors import listing
-from ngca_cli.reports import summaries
 from ngca_cli.reports.layout import Part, line, table
-from ngca_cli.reports.text import counted
+from ngca_cli.reports.summaries import gaussian_summary, projector_summary, rpca_summary, whiten_summary
+from ngca_cli.reports.wording import counted, printable
 from ngca_cli.results.base import Grouped, Input, Result
 
 _VIEWS: dict[str, Callable[[Any], list[Part]]] = {
-    "whiten": summaries.whiten,
-    "test-gaussian": summaries.gaussian,
-    "rpca": summaries.rpca,
-    "projector-ci": summaries.projector,
+    "simulate": lambda result: [line(f"The truth: {counted(result.dimension, 'non-Gaussian direction')}.")],
+    "whiten": whiten_summary.summarize,
+    "test-gaussian": gaussian_summary.summarize,
+    "rpca": rpca_summary.summarize,
+    "projector-ci": projector_summary.summarize,
 }
 _NAMES_SHOWN = 12
 _GROUPS_IN_FULL = 8
@@ -72,12 +73,18 @@ def _parts(result: Result) -> list[Part]:
     return parts + heading[:-1] + table(title, ["group", ">rows", "check", "verdict"], verdicts)
 
 
-def render(result: Result) -> str:
+def summary(result: Result) -> str:
+    """What the command would print, as plain text with its notes."""
+    return render(result, is_terminal=False) + "".join(f"note: {printable(note)}\n" for note in notes(result))
+
+
+def render(result: Result, *, is_terminal: bool) -> str:
     """In a pipe or with NO_COLOR the text is plain. Lines are wrapped for terminals only."""
-    is_terminal = sys.stdout.isatty()
     columns = shutil.get_terminal_size().columns if is_terminal else 10_000
     is_styled = is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    buffer = io.TextIOWrapper(io.BytesIO(), encoding=sys.stdout.encoding, errors="replace", write_through=True)
+    buffer = io.TextIOWrapper(
+        io.BytesIO(), encoding=sys.stdout.encoding or "utf-8", errors="replace", write_through=True
+    )
     console = Console(file=buffer, width=10_000, color_system="standard" if is_styled else None, highlight=False)
     for part in _parts(result):
         # Rich would cut numbers to fit a narrow terminal; a line that runs over is the lesser harm.

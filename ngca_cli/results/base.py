@@ -1,14 +1,15 @@
 """What every result holds, and what those that map rows to scores can do."""
 
-import sys
-from dataclasses import dataclass, field, fields
+import json
+from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Annotated, Any, Generic, TypeVar
 
 import numpy as np
 
-from ngca_cli.numerics.rows import Block, Floats
+import ngca_cli
+from ngca_cli.numerics.blocks.rows import Floats
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 
 Vector = Annotated[Floats, 1]
 Matrix = Annotated[Floats, 2]
@@ -28,6 +29,7 @@ class Input:
     columns: list[str]
     skipped_columns: list[SkippedColumn]
     rank: int
+    serial: bool = False  # whether the rows were taken as a time series
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,16 @@ class Check:
 
     passed: bool
     message: str
+
+    def __bool__(self) -> bool:
+        return bool(self.passed)
+
+
+@dataclass(frozen=True)
+class Outliers:
+    count: int
+    cutoff: float  # a robust distance
+    rows: list[int]  # the farthest first
 
 
 @dataclass(frozen=True)
@@ -50,7 +62,7 @@ class Histogram:
     counts: list[int]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result:
     schema_version: int = field(default=SCHEMA_VERSION, init=False)
     command: str = field(init=False)
@@ -66,12 +78,21 @@ class Result:
 
     def to_json(self) -> str:
         """What `--json` writes; `ngca_cli.load` reads it back."""
-        from ngca_cli.results.saving import to_json
+        # One line for each top-level key: readable, and still written by the fast encoder.
+        encode = json.JSONEncoder(default=_plain, allow_nan=False, ensure_ascii=False).encode
+        return "{\n" + ",\n".join(f"  {encode(key)}: {encode(value)}" for key, value in _plain(self).items()) + "\n}\n"
 
-        return to_json(self)
+    def __repr__(self) -> str:
+        return ngca_cli.summary(self)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        return {own.name: getattr(value, own.name) for own in fields(value)}
+    return value.tolist()  # arrays and NumPy scalars
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class LinearResult(Result):
     mean: Vector
 
@@ -96,25 +117,13 @@ class LinearResult(Result):
 
     def transform(self, x: Any) -> Any:
         """The scores of new rows, matching columns by name: a DataFrame for a DataFrame, else an array."""
-        from ngca_cli.tables import ReadOptions, open_table
-
-        with open_table(x, ReadOptions(names=tuple(self.input.columns))) as table:
-            scores = np.empty((table.rows_read, len(self.output_names)), order="F")
-
-            def fill(block: Block) -> None:
-                scores[block.numbers[0] - 1 : block.numbers[-1]] = self.scores(block.values)
-
-            list(table.map_blocks(fill, "Scoring"))
-        pandas = sys.modules.get("pandas")
-        if pandas and isinstance(x, pandas.DataFrame):
-            return pandas.DataFrame(scores, index=x.index, columns=self.output_names)
-        return scores
+        return ngca_cli.transform(self, x)
 
 
 Outcome = TypeVar("Outcome", bound=Result, covariant=True)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Grouped(Result, Generic[Outcome]):
     """One result for each value of the `by` column."""
 

@@ -1,8 +1,8 @@
-"""Results to JSON and back, by their type annotations."""
+"""Results back from JSON, by their type annotations."""
 
 import json
 import os
-from dataclasses import fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
@@ -11,29 +11,15 @@ import numpy as np
 
 from ngca_cli.errors import NgcaError, require
 from ngca_cli.results.base import SCHEMA_VERSION, Grouped, Result
+from ngca_cli.results.gaussian_result import GaussianTestResult
+from ngca_cli.results.projector_result import ProjectorResult
+from ngca_cli.results.rpca_result import RpcaResult
+from ngca_cli.results.simulate_result import SimulateResult
+from ngca_cli.results.whiten_result import WhitenResult
 
-
-def result_types() -> dict[str, type[Result]]:
-    from ngca_cli.results.gaussian import GaussianTestResult
-    from ngca_cli.results.projector import ProjectorResult
-    from ngca_cli.results.rpca import RpcaResult
-    from ngca_cli.results.simulate import SimulateResult
-    from ngca_cli.results.whiten import WhitenResult
-
-    kinds = WhitenResult, GaussianTestResult, RpcaResult, ProjectorResult, SimulateResult
-    return {kind.command: kind for kind in kinds}
-
-
-def _plain(value: Any) -> Any:
-    if is_dataclass(value):
-        return {own.name: getattr(value, own.name) for own in fields(value)}
-    return value.tolist()  # arrays and NumPy scalars
-
-
-def to_json(result: Result) -> str:
-    """One line for each top-level key: readable, and still written by the fast encoder."""
-    encode = json.JSONEncoder(default=_plain, allow_nan=False, ensure_ascii=False).encode
-    return "{\n" + ",\n".join(f"  {encode(key)}: {encode(value)}" for key, value in _plain(result).items()) + "\n}\n"
+RESULT_TYPES: dict[str, type[Result]] = {
+    kind.command: kind for kind in (WhitenResult, GaussianTestResult, RpcaResult, ProjectorResult, SimulateResult)
+}
 
 
 def field_types(kind: Any) -> dict[str, Any]:
@@ -66,8 +52,15 @@ def _decode(kind: Any, value: Any) -> Any:
     record: Any = origin or kind
     if is_dataclass(origin or kind):
         types = field_types(kind)
-        return record(**{own.name: _decode(types[own.name], value[own.name]) for own in fields(record) if own.init})
+        # A key that a later schema added has a default, which stands for "not recorded".
+        names = [own.name for own in fields(record) if own.init and (own.name in value or own.default is MISSING)]
+        return record(**{name: _decode(types[name], value[name]) for name in names})
     return kind(value)
+
+
+def _migrate_from_1(saved: dict[str, Any]) -> None:
+    for result in (saved, *saved.get("groups", {}).values()):
+        result["input"]["serial"] = result["parameters"].get("serial", False)
 
 
 def load(path: str | os.PathLike[str]) -> Result:
@@ -80,7 +73,9 @@ def load(path: str | os.PathLike[str]) -> Result:
             version <= SCHEMA_VERSION,
             f"{path} has schema version {version}, and this ngca reads up to {SCHEMA_VERSION}; upgrade ngca",
         )
-        kind: Any = result_types()[saved["command"]]
+        if version == 1:
+            _migrate_from_1(saved)
+        kind: Any = RESULT_TYPES[saved["command"]]
         result: Result = _decode(Grouped[kind] if "groups" in saved else kind, saved)
     except OSError as error:
         raise NgcaError(f"cannot read {path}: {error.strerror}; {remedy}") from error

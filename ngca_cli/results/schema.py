@@ -5,7 +5,7 @@ from dataclasses import is_dataclass
 from typing import Annotated, Any, get_args, get_origin
 
 from ngca_cli.results.base import SCHEMA_VERSION, Grouped
-from ngca_cli.results.saving import field_types, result_types, without_none
+from ngca_cli.results.saving import RESULT_TYPES, field_types, without_none
 
 _SCALARS = {bool: "boolean", int: "integer", float: "number", str: "string"}
 
@@ -33,7 +33,7 @@ def result_schema() -> dict[str, Any]:
         definitions[name] = {"type": "object", "required": list(properties), "properties": properties}
         return {"$ref": f"#/$defs/{name}"}
 
-    kinds: list[Any] = list(result_types().values())
+    kinds: list[Any] = list(RESULT_TYPES.values())
     kinds += [Grouped[kind] for kind in kinds if kind.command != "simulate"]  # type: ignore[valid-type]
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

@@ -7,9 +7,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from ngca_cli.errors import NgcaError, listing, require
-from ngca_cli.tables.options import ReadOptions
-from ngca_cli.tables.outputs import PARQUET_SUFFIXES, PathName, describe_os_error
+from ngca_cli.options.declaring import PathName
+from ngca_cli.tables.read_options import ReadOptions
 from ngca_cli.tables.source import Source
+from ngca_cli.tables.write.targets import PARQUET_SUFFIXES, describe_os_error
 
 
 def file_source(names: Sequence[PathName], options: ReadOptions, cleanup: ExitStack) -> Source:
@@ -32,11 +33,11 @@ def file_source(names: Sequence[PathName], options: ReadOptions, cleanup: ExitSt
     require(len(formats) == 1, f"{name}: give either Parquet files or text files, not both")
     require(len({path.resolve() for path, _ in files}) == len(files), f"{name}: a file is given twice")
     if formats == {True}:
-        from ngca_cli.tables.parquet import parquet_source
+        from ngca_cli.tables.typed.parquet import parquet_source
 
         source = parquet_source(name, files, options)
     else:
-        from ngca_cli.tables.delimited import DelimitedSource
+        from ngca_cli.tables.text.delimited import DelimitedSource
 
         require(options.cluster is None, f"--cluster needs Parquet files, and {name} is text")
         source = DelimitedSource(name, [path for path, _ in files], options, cleanup)

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 
 from ngca_cli.errors import NgcaError, listing, require
-from ngca_cli.tables.cells import missing_numbers
 from ngca_cli.tables.files import file_source
-from ngca_cli.tables.objects import object_source
-from ngca_cli.tables.options import ReadOptions
-from ngca_cli.tables.scanning import Scanner
-from ngca_cli.tables.selection import Finder
+from ngca_cli.tables.read_options import ReadOptions
+from ngca_cli.tables.scan.scanning import Scanner
+from ngca_cli.tables.select.by_content import confirm_labels, find_totals, suspected_counters
+from ngca_cli.tables.select.by_name import Finder
 from ngca_cli.tables.source import Positions, Source
-from ngca_cli.tables.survey import confirm_labels, find_totals, suspected_counters
 from ngca_cli.tables.table import Table
+from ngca_cli.tables.text.cells import missing_numbers
+from ngca_cli.tables.typed.objects import object_source
 
 _IDENTIFIER = re.compile(r"(?i:(.*[ _.])?(id|date)|(id|date)[ _.].*|index|timestamp)|.*[a-z]I[dD]")
 
@@ -56,7 +56,7 @@ def _build_table(source: Source, options: ReadOptions, cleanup: ExitStack) -> Ta
 
     scanner = Scanner(source.parts, source.left_out, missing_numbers(options))
     if options.cluster is not None:
-        from ngca_cli.tables.cluster import connect
+        from ngca_cli.tables.scan.cluster import connect
 
         scanner = replace(scanner, remote_map=cleanup.enter_context(connect(options.cluster)))
     if options.names is None:

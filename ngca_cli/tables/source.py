@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ngca_cli.errors import listing, require
-from ngca_cli.numerics.rows import Block, Floats, Ints
+from ngca_cli.numerics.blocks.rows import Block, Floats, Ints
 
 Arrow = Any  # an Arrow array, batch, table or type: pyarrow ships no annotations and is imported only when needed
 Positions = Sequence[int]  # of columns in a source, from 0

@@ -10,14 +10,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ngca_cli.errors import NgcaError, listing, require
-from ngca_cli.numerics.rows import Block, Ints, Summary
-from ngca_cli.numerics.threads import ordered_map
+from ngca_cli.numerics.blocks.rows import Block, Ints, Summary
+from ngca_cli.numerics.blocks.threads import ordered_map
 from ngca_cli.progress import track
-from ngca_cli.tables.cells import number_formats
-from ngca_cli.tables.options import ReadOptions
-from ngca_cli.tables.scanning import Scanner, merge_all
-from ngca_cli.tables.selection import Finder
+from ngca_cli.tables.read_options import ReadOptions
+from ngca_cli.tables.scan.scanning import Scanner, merge_all
+from ngca_cli.tables.select.by_name import Finder
 from ngca_cli.tables.source import MEGABYTE, Load, Part, Positions, Source, TableBlock
+from ngca_cli.tables.text.cells import number_formats
 
 Outcome = TypeVar("Outcome")
 
@@ -116,7 +116,7 @@ class Table:
 
     def labels(self, column: str, numbers: Sequence[int] | Ints) -> list[str]:
         """The text of any column at these row numbers; '' where it is missing."""
-        from ngca_cli.tables.arrow import array_of, as_text
+        from ngca_cli.tables.typed.arrow import array_of, as_text
 
         place, numbers = Finder(self._source).one(column, "--color"), np.asarray(numbers, np.int64)
         is_label = self._source.columns[place].name not in self.columns
@@ -131,8 +131,8 @@ class Table:
 
     def groups(self) -> list[tuple[str, "Table"]]:
         """A table for each value of the `by` column, in order of first appearance. Rows keep their numbers."""
-        from ngca_cli.tables.grouping import sort_into_groups
-        from ngca_cli.tables.scratch import Scratch
+        from ngca_cli.tables.scan.grouping import sort_into_groups
+        from ngca_cli.tables.scan.scratch import Scratch
 
         assert self._codes is not None, "the table was opened without `by`"
         if self._groups is None:
@@ -152,7 +152,7 @@ class Table:
         return group
 
     def _find_groups(self, by: int, missing: frozenset[str]) -> None:
-        from ngca_cli.tables.grouping import group_codes
+        from ngca_cli.tables.scan.grouping import group_codes
 
         name, left_out = self._source.columns[by].name, self._scanner.left_out
         blocks = (load() for _, load in self._scanner.loads((), [by]))

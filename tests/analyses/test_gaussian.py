@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import ngca_cli as ngca
-from ngca_cli.numerics.data import Data
-from ngca_cli.numerics.gaussianity import assess
-from ngca_cli.numerics.marginals import Marginal
-from ngca_cli.numerics.models import Planted
+from ngca_cli.numerics.covariance.data import Data
+from ngca_cli.numerics.normality.assessment import assess
+from ngca_cli.numerics.normality.marginals import Marginal
+from ngca_cli.numerics.planted import Planted
 from tests.truth import correlated, gaussian
 
 CLASSICAL = ("mardia-skewness", "mardia-kurtosis", "henze-zirkler", "energy")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ngca_cli as ngca
-from ngca_cli.numerics.models import Planted
+from ngca_cli.numerics.planted import Planted
 from tests.truth import gaussian, rpca_covers
 
 

@@ -4,8 +4,8 @@ import pytest
 from scipy.stats import invwishart
 
 import ngca_cli as ngca
-from ngca_cli.numerics.confidence import METHODS
-from ngca_cli.numerics.quadratic import projector_distance
+from ngca_cli.numerics.linalg import projector_distance
+from ngca_cli.options.projector_options import METHODS
 from tests.truth import SPECTRUM, correlation_axes, covers, gaussian, with_spectrum
 
 

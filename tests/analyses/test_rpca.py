@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 import ngca_cli as ngca
-from ngca_cli.numerics.models import Planted, signal_dimension
-from ngca_cli.numerics.moments import orthonormal
-from ngca_cli.numerics.quadratic import projector_distance
+from ngca_cli.numerics.linalg import orthonormal, projector_distance
+from ngca_cli.numerics.planted import Planted, signal_dimension
 from tests.truth import gaussian, rotation, rpca_covers
 
 # About twice the median error at 1000 × 10. FastICA's is 0.005 on bimodal, and above 0.01 on all the others.

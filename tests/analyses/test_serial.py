@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import ngca_cli as ngca
-from ngca_cli.numerics.models import Planted
+from ngca_cli.numerics.planted import Planted
 from tests.truth import autoregressive, covers, gaussian, rpca_covers, with_spectrum
 
 ANALYSES = [ngca.gaussian_test, ngca.rpca, ngca.projector_ci]
@@ -14,7 +14,7 @@ def series(count, n=500, p=4):
 
 @pytest.mark.parametrize("analyse", ANALYSES)
 def test_dependent_rows_get_a_note_and_independent_ones_none(analyse):
-    cases = [(next(series(1)), False), (next(series(1)), True), (gaussian(500, 4), False)]
+    cases = [(next(series(1)), None), (next(series(1)), True), (gaussian(500, 4), None)]
     noted = [any("use --serial" in note for note in analyse(x, serial=flag).notes) for x, flag in cases]
     assert noted == [True, False, False]
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import ngca_cli as ngca
-from ngca_cli.analyses.whiten import METHODS
+from ngca_cli.options.whiten_options import METHODS
 from tests.truth import gaussian, rotation
 
 # Kessy, Lewin and Strimmer (2018), table 2: the traces of cov(z, x) and cor(z, x) for iris.

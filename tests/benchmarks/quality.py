@@ -5,8 +5,8 @@ import sys
 import numpy as np
 
 import ngca_cli as ngca
-from ngca_cli.numerics.confidence import METHODS
-from ngca_cli.numerics.models import LAWS, SIGNALS, Planted, signal_dimension
+from ngca_cli.numerics.planted import LAWS, SIGNALS, Planted, signal_dimension
+from ngca_cli.options.projector_options import METHODS
 from tests import truth
 from tests.benchmarks.peers import fastica, least_gaussian
 from tests.benchmarks.speed import show

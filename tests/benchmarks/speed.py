@@ -138,8 +138,8 @@ def functions(table):
     """In one process with everything imported, on arrays in memory."""
     import numpy as np
 
-    from ngca_cli.numerics.models import Planted
-    from ngca_cli.numerics.threads import single_threaded_blas
+    from ngca_cli.numerics.blocks.threads import single_threaded_blas
+    from ngca_cli.numerics.planted import Planted
     from tests.benchmarks import peers
     from tests.benchmarks.tables import blocks
 

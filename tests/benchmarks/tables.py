@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ngca_cli.numerics.models import Planted
-from ngca_cli.tables import write_matrix
+from ngca_cli.numerics.planted import Planted
+from ngca_cli.tables.write.writers import write_matrix
 
 
 def blocks(kind, n, p):

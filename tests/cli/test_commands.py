@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import ngca_cli as ngca
-from ngca_cli.cli.simulate import MODELS
-from ngca_cli.numerics.models import SIGNALS
+from ngca_cli.cli.simulate_command import MODELS
+from ngca_cli.numerics.planted import SIGNALS
 from tests.truth import gaussian
 
 COMMANDS = ("whiten", "test-gaussian", "rpca", "projector-ci")

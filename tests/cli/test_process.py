@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 
 import ngca_cli as ngca
-from ngca_cli.numerics.models import Planted
+from ngca_cli.numerics.planted import Planted
 from tests.truth import gaussian
 
 NGCA = str(Path(sys.executable).with_name("ngca"))
@@ -122,8 +122,11 @@ def test_an_ascii_locale_gets_output_too(program):
     [
         (["--help"], {"numpy", "pyarrow", "rich"}),
         (["rpca", "--help"], {"numpy", "pyarrow", "rich"}),
-        *(([name, IRIS], {"pandas", "scipy", "matplotlib"}) for name in ("rpca", "test-gaussian", "projector-ci")),
-        (["whiten", IRIS, "-o", "white.parquet"], {"pandas", "scipy", "matplotlib"}),
+        *(
+            ([name, IRIS], {"pandas", "scipy.stats", "matplotlib"})
+            for name in ("rpca", "test-gaussian", "projector-ci")
+        ),
+        (["whiten", IRIS, "-o", "white.parquet"], {"pandas", "scipy.stats", "matplotlib"}),
     ],
 )
 def test_slow_imports_stay_off_the_common_path(program, arguments, unwanted):

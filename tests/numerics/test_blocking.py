@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import ngca_cli as ngca
-from ngca_cli.numerics import sampling
-from ngca_cli.numerics.evidence import RowSums
-from ngca_cli.numerics.models import Planted
-from ngca_cli.numerics.moments import Moments
-from ngca_cli.numerics.rows import Held, merge
+from ngca_cli.numerics.blocks import sampling
+from ngca_cli.numerics.blocks.rows import Held, merge
+from ngca_cli.numerics.covariance.moments import Moments
+from ngca_cli.numerics.normality.evidence import RowSums
+from ngca_cli.numerics.planted import Planted
 from ngca_cli.tables import source
 from tests.truth import autoregressive, gaussian
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ngca_cli.numerics.posterior import eigenspaces
+from ngca_cli.numerics.projectors.posterior import eigenspaces
 
 
 @pytest.mark.parametrize("block", [range(2), range(2, 4), range(9, 12)])

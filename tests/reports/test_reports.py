@@ -8,6 +8,7 @@ import pytest
 
 import ngca_cli as ngca
 from ngca_cli.results.schema import result_schema
+from tests.conftest import VALIDATOR
 from tests.truth import gaussian
 
 ROOT = Path(__file__).parents[2]
@@ -70,7 +71,15 @@ def test_the_documented_schema_is_current():
 @pytest.mark.parametrize("path", sorted((ROOT / "tests/saved").glob("*.json")), ids=lambda path: path.stem)
 def test_results_of_every_released_format_open_whole(path):
     """These files are never regenerated: a new format adds its own."""
-    assert json.loads(ngca.load(path).to_json()) == json.loads(path.read_text())
+
+    def kept(now, then):
+        if isinstance(then, dict):
+            return {key: kept(now[key], value) for key, value in then.items() if key != "schema_version"}
+        return [kept(*pair) for pair in zip(now, then, strict=True)] if isinstance(then, list) else now
+
+    saved, opened = json.loads(path.read_text()), json.loads(ngca.load(path).to_json())
+    VALIDATOR.validate(opened)
+    assert kept(opened, saved) == kept(saved, saved)
 
 
 def test_the_verdict_never_contradicts_its_evidence(cli, csv):

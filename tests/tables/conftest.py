@@ -1,6 +1,8 @@
 import pytest
 
-from ngca_cli.tables import chunks, scratch, source
+from ngca_cli.tables import source
+from ngca_cli.tables.scan import scratch
+from ngca_cli.tables.text import chunks
 
 
 @pytest.fixture

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from ngca_cli.errors import NgcaError
-from ngca_cli.tables import ReadOptions, open_table
+from ngca_cli.tables.opening import open_table
+from ngca_cli.tables.read_options import ReadOptions
 
 NAMES = ("a", "b", "c")
 VALUES = np.random.default_rng(0).normal(20, 5, (40, 3)).round(3)

@@ -13,7 +13,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from ngca_cli.errors import NgcaError
-from ngca_cli.tables import ReadOptions, cluster, open_table
+from ngca_cli.tables.opening import open_table
+from ngca_cli.tables.read_options import ReadOptions
+from ngca_cli.tables.scan import cluster
 from tests.tables.reading import VALUES, lines, refusal
 
 

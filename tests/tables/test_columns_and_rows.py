@@ -8,7 +8,8 @@ import pyarrow as pa
 import pytest
 
 from ngca_cli.errors import NgcaError
-from ngca_cli.tables import ReadOptions, open_table
+from ngca_cli.tables.opening import open_table
+from ngca_cli.tables.read_options import ReadOptions
 from tests.tables.reading import NAMES, VALUES, assert_clean, lines, read, refusal, with_column
 
 ROWS = len(VALUES)

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from ngca_cli.tables import parquet, typed
+from ngca_cli.tables.typed import fields, parquet
 from tests.tables.reading import NAMES, VALUES, assert_clean, read, refusal
 
 
@@ -55,7 +55,7 @@ def test_uneven_lists(store, row):
 
 
 def test_overlong_lists_are_refused_unless_excluded(store, monkeypatch):
-    monkeypatch.setattr(typed, "MAX_LIST_LENGTH", 2)
+    monkeypatch.setattr(fields, "MAX_LIST_LENGTH", 2)
     path = store(e=VALUES.tolist())
     assert "over the limit of 2" in refusal(path)
     assert_clean(read(path, exclude="e"))

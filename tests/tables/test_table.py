@@ -8,9 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from ngca_cli.tables import open_table, table
-from ngca_cli.tables.arrays import ArrayPart
+from ngca_cli.tables import table
+from ngca_cli.tables.opening import open_table
 from ngca_cli.tables.source import block_rows
+from ngca_cli.tables.typed.arrays import ArrayPart
 from tests.tables.reading import VALUES, assert_clean, read, refusal, with_column
 
 UNNAMED = ("x1", "x2", "x3")
@@ -100,13 +101,13 @@ def test_block_sizes():
 def test_heavy_libraries_stay_unimported(save, tmp_path):
     script = """
 import sys
-from ngca_cli.tables import ReadOptions, check_outputs
+from ngca_cli.tables.read_options import ReadOptions
 assert "numpy" not in sys.modules
-from ngca_cli.tables import open_table
+from ngca_cli.tables.opening import open_table
 with open_table([[1.5, 2], [3, 7], [4, 1]]) as table:
     table.fold(lambda block: 1)
 assert "pyarrow" not in sys.modules
-from ngca_cli.tables import write_rows
+from ngca_cli.tables.write.writers import write_rows
 for source, target in zip(sys.argv[1:], sys.argv[2:]):
     with open_table(source, ReadOptions(carry=True, by="kind")) as table:
         table.groups()

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from ngca_cli.tables import chunks, parsing
+from ngca_cli.tables.text import chunks, parsing
 from tests.tables.reading import NAMES, VALUES, assert_clean, lines, read, refusal, with_column
 
 CLEAN = "\n".join(lines()) + "\n"

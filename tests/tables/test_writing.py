@@ -9,16 +9,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from ngca_cli.errors import NgcaError
-from ngca_cli.tables import (
-    ReadOptions,
-    atomic_output,
-    check_outputs,
-    check_row_format,
-    open_table,
-    write_matrix,
-    write_rows,
-    writing,
-)
+from ngca_cli.tables.opening import open_table
+from ngca_cli.tables.read_options import ReadOptions
+from ngca_cli.tables.write import writers
+from ngca_cli.tables.write.targets import atomic_output, check_outputs, check_row_format
+from ngca_cli.tables.write.writers import write_matrix, write_rows
 from tests.tables.reading import NAMES, VALUES, assert_clean, lines, read, with_column
 
 
@@ -35,7 +30,7 @@ def cells(path):
 
 @pytest.mark.parametrize("name", ["out.csv", "out.tsv", "out.csv.gz", "out.csv.zst", "out.parquet"])
 def test_values_come_back_exactly(tmp_path, small_pieces, monkeypatch, name):
-    monkeypatch.setattr(writing, "ROW_GROUP_BYTES", 2000)
+    monkeypatch.setattr(writers, "ROW_GROUP_BYTES", 2000)
     values = np.random.default_rng(0).normal(size=(300, 3)) * [1, 1e-200, 1e200]
     values[7, 1] = np.nan
     assert_clean(read(rewrite(values, tmp_path / name)), values)

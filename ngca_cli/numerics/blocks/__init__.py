@@ -1,0 +1,1 @@
+"""Blocks of rows, summaries of them that merge, samples and threads."""

@@ -1,0 +1,52 @@
+"""Random samples that depend on the seed and the row numbers alone, and the most extreme rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ngca_cli.numerics.blocks.rows import Block, Floats, Ints
+
+EXTREMES_KEPT = 100
+
+
+def random_keys(numbers: Ints, seed: int) -> Floats:
+    """A uniform number for each row: the SplitMix64 sequence (Steele, Lea and Flood 2014) at its row number."""
+    start = np.random.SeedSequence(seed).generate_state(1, np.uint64)
+    state = numbers.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + start
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        state = (state ^ (state >> np.uint64(shift))) * np.uint64(factor)
+    keys: Floats = (state ^ (state >> np.uint64(31))) / 2.0**64
+    return keys
+
+
+def draw(block: Block, share: float, seed: int) -> list[Block]:
+    """This block's part of a sample that holds about `share` of all rows. Lists merge by `+`."""
+    return [block.take(random_keys(block.numbers, seed) <= share)]
+
+
+def joined(blocks: list[Block]) -> Block:
+    return Block(np.concatenate([part.numbers for part in blocks]), np.concatenate([part.values for part in blocks]))
+
+
+def shuffled(block: Block, seed: int) -> Block:
+    """In key order, so that every leading stretch is itself a random sample."""
+    return block.take(np.argsort(random_keys(block.numbers, seed)))
+
+
+@dataclass(frozen=True)
+class Extremes:
+    """The rows with the highest scores, highest first."""
+
+    rows: Block
+    scores: Floats
+
+    @classmethod
+    def of(cls, rows: Block, scores: Floats) -> "Extremes":
+        top = np.arange(len(scores))
+        if len(scores) > EXTREMES_KEPT:
+            top = top[scores >= np.partition(scores, -EXTREMES_KEPT)[-EXTREMES_KEPT]]
+        top = top[np.lexsort((rows.numbers[top], -scores[top]))][:EXTREMES_KEPT]
+        return cls(rows.take(top), scores[top])
+
+    def __add__(self, other: "Extremes") -> "Extremes":
+        return Extremes.of(joined([self.rows, other.rows]), np.concatenate([self.scores, other.scores]))

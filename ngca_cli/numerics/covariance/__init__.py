@@ -1,0 +1,1 @@
+"""Means and covariances: their rank, whitening, and rows that are outlying or dependent."""

@@ -1,0 +1,91 @@
+"""A table made ready for analysis: independent columns, their spectrum, and a random sample."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ngca_cli.numerics.blocks import sampling
+from ngca_cli.numerics.blocks.rows import Block, Floats, Held, Ints, Mapped, Rows, Without
+from ngca_cli.numerics.covariance.moments import Moments, Spectrum
+from ngca_cli.numerics.covariance.rank import accurate_spectrum
+
+_CELLS_WORTH_ROUNDING = 4_000_000
+
+
+@dataclass(frozen=True)
+class Data:
+    rows: Rows
+    moments: Moments
+    spectrum: Spectrum
+    sample: Block  # in random order; the whole table if that is small
+    seed: int
+
+    @classmethod
+    def of(cls, rows: Rows, moments: Moments, sample: Block, seed: int, rough: Spectrum | None = None) -> "Data":
+        return cls(rows, moments, accurate_spectrum(rows, moments.mean, rough or Spectrum.of(moments)), sample, seed)
+
+    @classmethod
+    def held(cls, values: Floats, seed: int = 0) -> "Data":
+        rows = Held.of(values)
+        return cls.of(rows, Moments.of(values), sampling.shuffled(rows.block, seed), seed)
+
+    def without(self, numbers: Ints) -> "Data":
+        """Its moments are summed afresh, as subtracting a wild row would leave only rounding error."""
+        if not len(numbers):
+            return self
+        rows, sample = Without(self.rows, numbers), self.sample.without(numbers)
+        moments = Moments.of(sample.values) if self.is_held else rows.fold(lambda block: Moments.of(block.values))
+        return Data.of(rows, moments, sample, self.seed)
+
+    @property
+    def n(self) -> int:
+        return self.moments.count
+
+    @property
+    def p(self) -> int:
+        return len(self.moments.mean)
+
+    @property
+    def is_held(self) -> bool:
+        """Whether the sample is the whole table."""
+        return len(self.sample.numbers) == self.n
+
+    @cached_property
+    def whitener(self) -> Floats:
+        """To the rows y that the tests and searches work on, with yᵀy = n I."""
+        scaled: Floats = self.spectrum.whitener * np.sqrt(self.n / (self.n - 1))
+        return scaled
+
+    @cached_property
+    def white_sample(self) -> Floats:
+        return (self.sample.values - self.moments.mean) @ self.whitener.T
+
+    @property
+    def _precision(self) -> type[np.floating[Any]]:
+        """Once centred, the rows of a large, well-conditioned table can be rounded to halve the work of a pass."""
+        spectrum = self.spectrum
+        is_tame = spectrum.values[-1] > 1e-4 * spectrum.values[0] and np.all(np.abs(np.log10(spectrum.scales)) < 15)
+        return np.float32 if is_tame and self.n * self.p > _CELLS_WORTH_ROUNDING else np.float64
+
+    def projected(self, weights: Floats) -> Rows:
+        """All rows as weights · (x − mean), column by column in memory."""
+        rounded = weights.astype(self._precision)
+        return self._centred(lambda centred: (rounded @ centred.T).T)
+
+    def standardized(self, scales: Floats) -> Rows:
+        factors = (1 / scales).astype(self._precision)
+        return self._centred(lambda centred: np.multiply(centred, factors, out=centred))
+
+    def _centred(self, function: Callable[[Floats], Floats]) -> Rows:
+        mean, precision = self.moments.mean, self._precision
+
+        def mapped(values: Floats) -> Floats:
+            return function(np.subtract(values, mean, out=np.empty_like(values, precision)))
+
+        return Mapped(Held(self.sample) if self.is_held else self.rows, mapped)
+
+    def rng(self, purpose: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, purpose])

@@ -1,0 +1,83 @@
+"""Means and covariances that merge, and the spectrum of a correlation matrix."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ngca_cli.numerics.blocks.rows import Floats
+
+
+@dataclass(frozen=True)
+class Moments:
+    count: int
+    mean: Floats
+    scatter: Floats  # centred sums of products; only their diagonal, as a vector, for very wide tables
+
+    @classmethod
+    def of(cls, values: Floats, *, diagonal: bool = False) -> "Moments":
+        # Measuring from a row of the data removes large offsets, and leaves a constant column exactly zero.
+        with np.errstate(over="ignore", invalid="ignore"):
+            shifted = values - values[0]
+            centre = np.ones(len(values)) @ shifted / len(values)
+            products = np.einsum("ij,ij->j", shifted, shifted) if diagonal else shifted.T @ shifted
+            return cls(len(values), values[0] + centre, products - len(values) * _square(centre, products))
+
+    def __add__(self, other: "Moments") -> "Moments":
+        count = self.count + other.count
+        with np.errstate(over="ignore", invalid="ignore"):
+            shift = other.mean - self.mean
+            between = _square(shift, self.scatter) * (self.count * other.count / count)
+            return Moments(count, self.mean + shift * (other.count / count), self.scatter + other.scatter + between)
+
+    def of_columns(self, columns: np.ndarray) -> "Moments":
+        return Moments(self.count, self.mean[columns], self.scatter[np.ix_(*[columns] * self.scatter.ndim)])
+
+    @property
+    def covariance(self) -> Floats:
+        return self.scatter / (self.count - 1)
+
+    @property
+    def deviations(self) -> Floats:
+        squares = self.scatter if self.scatter.ndim == 1 else np.diag(self.scatter)
+        return np.sqrt(np.maximum(squares, 0) / max(self.count - 1, 1))
+
+    @property
+    def correlation(self) -> Floats:
+        return self.covariance / np.outer(self.deviations, self.deviations)
+
+
+def _square(vector: Floats, like: Floats) -> Floats:
+    return vector**2 if like.ndim == 1 else np.outer(vector, vector)
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """A covariance as D V Λ Vᵀ D: column scales, and the correlation matrix's eigenvalues, largest first."""
+
+    scales: Floats
+    values: Floats
+    vectors: Floats  # one a column
+
+    @classmethod
+    def of(cls, moments: Moments) -> "Spectrum":
+        values, vectors = np.linalg.eigh(moments.correlation)
+        return cls(moments.deviations, np.maximum(values[::-1], 1e-15 * values[-1]), vectors[:, ::-1])
+
+    @property
+    def whitener(self) -> Floats:
+        """W such that W(x − mean) is white and as close as can be to the standardized columns."""
+        return (self.vectors / np.sqrt(self.values)) @ self.vectors.T / self.scales
+
+    @property
+    def root(self) -> Floats:
+        """The inverse of `whitener`."""
+        return self.scales[:, None] * (self.vectors * np.sqrt(self.values)) @ self.vectors.T
+
+
+def whitened(values: Floats) -> tuple[Floats, Floats]:
+    """Rows y with mean 0 and yᵀy = n I, and the matrix W that makes them from the centred `values`."""
+    moments = Moments.of(values)
+    # A sample can miss the few rows in which a column varies; the floor leaves such a direction at zero.
+    variances, axes = np.linalg.eigh(moments.scatter / moments.count)
+    matrix = (axes / np.sqrt(np.maximum(variances, max(1e-14 * variances[-1], 1e-300)))) @ axes.T
+    return (values - moments.mean) @ matrix, matrix

@@ -1,0 +1,38 @@
+"""Upper tail areas and their inverses, under the names that the formulas use."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from ngca_cli.numerics.blocks.rows import Floats
+
+
+def normal_tail(score: ArrayLike) -> Floats:
+    return special.ndtr(-np.asarray(score, float))
+
+
+def normal_score(tail: ArrayLike) -> Floats:
+    """The point with this upper tail area, kept finite at 0 and 1."""
+    scores: Floats = -special.ndtri(np.clip(np.asarray(tail, float), 1e-300, 1 - 1e-16))
+    return scores
+
+
+def beta_tail(a: float, b: float, at: Floats) -> Floats:
+    areas: Floats = special.betainc(b, a, 1 - np.clip(at, 0, 1))
+    return areas
+
+
+def beta_quantile(a: float, b: float, tail: Floats) -> Floats:
+    points: Floats = special.betainccinv(a, b, tail)
+    return points
+
+
+def chi_square_sum_quantile(weights: Floats, level: float, repeats: int = 1) -> float:
+    """Of Σ weight · χ²(repeats), by Pearson's match of three cumulants (Imhof 1961)."""
+    weights = np.maximum(weights, 0)  # rounding can take an eigenvalue below 0
+    scale = weights.max(initial=0)
+    if scale <= 0:
+        return 0.0
+    first, second, third = (repeats * np.sum((weights / scale) ** k) for k in (1, 2, 3))
+    freedom = second**3 / third**2
+    return float(scale * (first + (special.chdtri(freedom, 1 - level) - freedom) * third / second))

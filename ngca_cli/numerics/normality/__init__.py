@@ -1,0 +1,1 @@
+"""Tests of Gaussianity, their calibration, and the size of a departure."""

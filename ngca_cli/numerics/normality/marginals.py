@@ -1,0 +1,137 @@
+"""The law of one projection, as a fine histogram that merges, and what can be read from it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ngca_cli.numerics.blocks.rows import Floats, Ints
+from ngca_cli.numerics.distributions import normal_score
+
+_BINS = 4096
+
+
+class Histograms(NamedTuple):
+    """Counts and sums in bins 0.002 wide at 0 that widen outwards, so any value has one. One row a projection."""
+
+    counts: Ints
+    sums: Floats
+
+    @classmethod
+    def of(cls, z: Floats) -> "Histograms":
+        """From z (projections, rows), with a standard deviation near 1."""
+        bins = ((z / (4 + np.abs(z)) + 1) * (_BINS / 2 - 0.01)).astype(np.intp)
+        counts = [np.bincount(row, minlength=_BINS) for row in bins]
+        sums = [np.bincount(row, values, _BINS) for row, values in zip(bins, z, strict=True)]
+        return cls(np.reshape(counts, (-1, _BINS)), np.reshape(sums, (-1, _BINS)))
+
+    def marginals(self) -> list["Marginal"]:
+        parts = zip(self.counts, self.sums, strict=True)
+        return [
+            Marginal.standardized(sums[counts > 0] / counts[counts > 0], counts[counts > 0]) for counts, sums in parts
+        ]
+
+
+def _density(t: Floats) -> Floats:
+    density: Floats = np.exp(-t * t / 2) / np.sqrt(2 * np.pi)
+    return density
+
+
+@dataclass(frozen=True)
+class Marginal:
+    """Ascending points with mean 0 and variance 1, and the rows at each."""
+
+    points: Floats
+    counts: Ints
+
+    @classmethod
+    def standardized(cls, points: Floats, counts: Ints) -> "Marginal":
+        centred = points - np.average(points, weights=counts)
+        return cls(centred / max(np.sqrt(np.average(centred**2, weights=counts)), 1e-300), counts)
+
+    @classmethod
+    def of(cls, z: Floats) -> "Marginal":
+        return Histograms.of(((z - z.mean()) / max(z.std(), 1e-300))[None]).marginals()[0]
+
+    @cached_property
+    def n(self) -> int:
+        return int(self.counts.sum())
+
+    def flipped(self) -> "Marginal":
+        return Marginal(-self.points[::-1], self.counts[::-1])
+
+    def mean(self, values: Floats) -> float:
+        return float(self.counts @ values / self.n)
+
+    @property
+    def skewness(self) -> float:
+        return self.mean(self.points**3)
+
+    @property
+    def excess_kurtosis(self) -> float:
+        return self.mean(self.points**4) - 3
+
+    def quantiles(self, shares: Floats) -> Floats:
+        return self.points[np.minimum(np.searchsorted(np.cumsum(self.counts), shares * self.n), len(self.points) - 1)]
+
+    def squared_distance(self) -> tuple[float, float]:
+        """The squared Wasserstein-2 distance from N(0, 1), less what n Gaussian rows show, and its standard error."""
+        cuts = -normal_score(np.concatenate([[0], np.cumsum(self.counts)]) / self.n)
+        squared = 2 - 2 * self.points @ -np.diff(_density(cuts))
+        # One row's influence is the transport potential, less the part that standardizing takes up.
+        potential = -2 * np.concatenate([[0], np.cumsum(cuts[1:-1] * np.diff(self.points))])
+        influence = potential + (1 - squared / 2) * self.points**2
+        variance = self.mean((influence - self.mean(influence)) ** 2)
+        # The null mean is log log n / n (del Barrio and others 1999); by simulation, to within 0.2/n.
+        bias = np.log(np.log(max(self.n, 3))) / self.n
+        return float(squared - bias), float(np.sqrt(variance / self.n + (1 / self.n) ** 2))
+
+    @property
+    def distance(self) -> float:
+        return float(np.sqrt(max(self.squared_distance()[0], 0)))
+
+    def histogram(self, bins: int) -> tuple[Floats, Ints]:
+        counts, edges = np.histogram(self.points, bins, weights=self.counts)
+        return edges, counts.astype(int)
+
+    def shape(self) -> str:
+        """One of: discrete, outliers, clusters, skew, heavy tails, light tails."""
+        centre, bulk = self._bulk()
+        far = np.abs(self.points - centre) > bulk * max(float(normal_score(0.025 / self.n)), 3)
+        if self._is_discrete():
+            return "discrete"
+        if far.any() and (bulk < 0.05 or self._is_outlying(far)):  # the histogram cannot resolve so tight a bulk
+            return "outliers"
+        if self._has_valley(centre, bulk):
+            return "clusters"
+        # A skewed law has long tails as a rule: a gamma's excess kurtosis is 1.5 times its squared skewness.
+        if self.skewness**2 > max(abs(self.excess_kurtosis) / 6, 24 / self.n):
+            return "skew"
+        return "heavy tails" if self.excess_kurtosis > 0 else "light tails"
+
+    def _bulk(self) -> tuple[float, float]:
+        low, centre, high = self.quantiles(np.array([0.1, 0.5, 0.9]))
+        return float(centre), max(float(high - low) / 2.563, 1e-9)
+
+    def _is_discrete(self) -> bool:
+        """Nearly all rows sit in a few tight heaps."""
+        starts = np.flatnonzero(np.diff(self.points, prepend=-np.inf) > 0.03)
+        heaps = np.add.reduceat(self.counts, starts)
+        widths = np.maximum.reduceat(self.points, starts) - self.points[starts]
+        tight = np.sort(heaps[(widths < 0.1) & (heaps >= 3)])[::-1][:20]
+        return len(tight) > 1 and tight.sum() > 0.95 * self.n and tight[1:].sum() > 0.02 * self.n
+
+    def _is_outlying(self, far: np.ndarray) -> bool:
+        """A few far rows hold most of the departure: without them it is less than half as large."""
+        rest = Marginal.standardized(self.points[~far], self.counts[~far])
+        return rest.n >= 0.94 * self.n and rest.squared_distance()[0] < self.squared_distance()[0] / 4
+
+    def _has_valley(self, centre: float, bulk: float) -> bool:
+        """A smoothed histogram dips, by more than chance allows, between two peaks that both hold many rows."""
+        grid = centre + np.linspace(-1, 1, 81) * max(4 * bulk, 3)
+        width = max(0.6 * self.n**-0.2, 0.1) * max(bulk, 0.5)
+        height = np.exp(-(((grid[:, None] - self.points) / width) ** 2) / 2) @ self.counts
+        peak = np.minimum(np.maximum.accumulate(height), np.maximum.accumulate(height[::-1])[::-1])
+        deep = (peak - height > 2.5 * np.sqrt(0.71 * (peak + height))) & (height < 0.8 * peak)
+        return bool(np.any(deep & (peak > 0.03 * height.max())))

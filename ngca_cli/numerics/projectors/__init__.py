@@ -1,0 +1,1 @@
+"""Silin and Spokoiny: confidence sets for principal subspaces."""

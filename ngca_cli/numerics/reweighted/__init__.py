@@ -1,0 +1,1 @@
+"""Tan and Vershynin: the test matrices Φ and Ψ, their thresholds, and Algorithm 1."""

@@ -1,0 +1,1 @@
+"""The default route to the non-Gaussian subspace: propose, count, refine, and bound the error."""

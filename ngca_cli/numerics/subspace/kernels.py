@@ -1,0 +1,107 @@
+"""Gaussian kernels, the building blocks of the score. Points are columns here: z is (dimensions, rows)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ngca_cli.numerics.blocks.rows import Floats
+
+NARROWEST = 0.005
+_FEWEST_ROWS_A_KERNEL = 3
+_LEVELS_THROUGHOUT = 6
+_REACH, _PITCH = 12.0, NARROWEST / 2
+
+
+@dataclass(frozen=True)
+class Kernels:
+    """The functions exp(−½ ‖z − centre‖² / width²)."""
+
+    centres: Floats  # (kernels, dimensions)
+    widths: Floats  # (kernels,)
+
+    def take(self, which: np.ndarray) -> "Kernels":
+        return Kernels(self.centres[which], self.widths[which])
+
+    def at(self, z: Floats) -> Floats:
+        """(kernels, rows), in float32."""
+        if len(z) == 1:
+            exponents = z.astype(np.float32) - self.centres.astype(np.float32)
+            exponents *= exponents
+        else:
+            terms = np.column_stack([-2 * self.centres, np.ones(len(self.widths)), np.sum(self.centres**2, axis=1)])
+            lifted = np.vstack([z, np.einsum("ij,ij->j", z, z), np.ones(z.shape[1])])
+            exponents = terms.astype(np.float32) @ lifted.astype(np.float32)
+        exponents *= (-0.5 / self.widths[:, None] ** 2).astype(np.float32)
+        # Subnormal numbers would slow every later product a hundredfold.
+        values: Floats = np.exp(np.clip(exponents, -20, 0, out=exponents), out=exponents)
+        return values
+
+    def mean_gradients(self, z: Floats, values: Floats) -> Floats:
+        """(kernels, dimensions), given their `values` at z."""
+        means = values @ np.vstack([np.ones(z.shape[1]), z]).T.astype(np.float32) / z.shape[1]
+        gradients: Floats = (self.centres * means[:, :1] - means[:, 1:]) / self.widths[:, None] ** 2
+        return gradients
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A function of one variable, as a weighted sum of kernels."""
+
+    kernels: Kernels
+    weights: Floats
+
+    @classmethod
+    def sparse(cls, kernels: Kernels, weights: Floats) -> "Curve":
+        return cls(kernels.take(weights != 0), weights[weights != 0])
+
+    def __call__(self, t: Floats) -> tuple[Floats, Floats]:
+        """Its values and its derivative."""
+        slopes = self.weights / self.kernels.widths**2
+        terms = np.array([self.weights, slopes * self.kernels.centres[:, 0], slopes], np.float32)
+        value, pull, push = terms @ self.kernels.at(t[None])
+        return value, pull - push * t
+
+
+@dataclass(frozen=True)
+class Polyline:
+    """A curve joined up between close points, and level far out. For many rows, looking up beats summing kernels."""
+
+    heights: Floats
+    rises: Floats
+
+    @classmethod
+    def of(cls, curve: "Curve | Polyline") -> "Polyline":
+        heights = curve(np.arange(-_REACH, _REACH, _PITCH))[0]
+        heights[0] = heights[1]
+        return cls(heights, np.diff(heights, append=heights[-1]))
+
+    def __call__(self, t: Floats) -> tuple[Floats, Floats]:
+        place = np.clip((t + _REACH) / _PITCH, 0, len(self.heights) - 1)
+        whole = np.floor(place)
+        index = whole.astype(np.intp)
+        rises = self.rises.take(index)
+        return self.heights.take(index) + rises * (place - whole), rises / _PITCH
+
+
+def kernels_along(t: Floats) -> Kernels:
+    """Kernels at ever finer quantiles, each as wide as the gap to its nearer neighbour; finest at both ends."""
+    ordered = np.sort(t)
+    n = len(t)
+    centres, widths = [np.linspace(max(ordered[0], -5), min(ordered[-1], 5), 7)], [np.full(7, 1.2)]
+    for level in range(2, max(int(np.log2(n / _FEWEST_ROWS_A_KERNEL)), 2) + 1):
+        parts = 2**level
+        ranks = np.arange(parts + 1) if level <= _LEVELS_THROUGHOUT else np.r_[:3, parts - 2 : parts + 1]
+        knots = ordered[ranks * (n - 1) // parts]
+        gaps = np.concatenate([[np.inf], np.diff(knots), [np.inf]])
+        centres.append(knots)
+        widths.append(np.minimum(gaps[:-1], gaps[1:]))
+    return Kernels(np.concatenate(centres)[:, None], np.clip(np.concatenate(widths), NARROWEST, 3))
+
+
+def kernels_around(z: Floats) -> Kernels:
+    """Kernels of three widths at rows picked by the rank of their norm; fewer in many dimensions."""
+    d, n = z.shape
+    by_norm = np.argsort(np.einsum("ij,ij->j", z, z), kind="stable")
+    counts = [min(share // d, n // 4) for share in (80, 160, 240)]
+    ranks = np.concatenate([np.linspace(0, n - 1, count).astype(int) for count in counts])
+    return Kernels(z.T[by_norm[ranks]], np.repeat([1.2, 0.6, 0.3], counts) * np.sqrt(d / 2))

@@ -1,0 +1,168 @@
+"""Sharpen a basis of the hidden subspace by Newton steps on Stein's identity, and say how well it is known.
+
+With z = frame · y, E[g(z) y] has no part outside the true subspace, for any g. If the frame is off by δ, that
+part is −E[∇g] δ, which gives the step; the score is the g with the least noise.
+"""
+
+from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from ngca_cli.numerics.blocks.rows import Floats, merge
+from ngca_cli.numerics.linalg import orthonormal, squared_norms, unit
+from ngca_cli.numerics.subspace.kernels import NARROWEST
+from ngca_cli.numerics.subspace.score_matching import Field, Score, fit_score
+
+_FITS = range(3, 9)  # how often the score is fitted again, at least and at most
+_STEPS_A_FIT = 4
+_DAMPING = 0.7
+_LONGEST_STEP = 0.5
+_HOPELESS = 0.6  # an expected squared error past which a step would be mostly noise
+_FOLDS = 3
+_GAUSSIAN_RANGE = 6
+_CACHED = 12_000  # rows whose features fit in the processor's cache
+# Few rows lie on a sharp edge, so the error has a heavier tail than a Gaussian's, and its estimate is noisy.
+_TAIL_ALLOWANCE = 1.35
+
+
+@dataclass(frozen=True)
+class Refined:
+    frame: Floats  # unit rows, nearly orthogonal
+    score: Score
+    held_out: Floats  # (dimensions, rows): each row's z as if the frame had been fitted without it
+    converged: bool
+
+
+class Newton(NamedTuple):
+    gain: Floats  # E[∇g]⁻¹
+    error: Floats  # covariance of the frame's error along any one outside direction
+
+    @classmethod
+    def of(cls, slopes: Floats, variance: Floats, n: int) -> "Newton":
+        # The small terms keep a direction with no signal from making the system singular.
+        gain = np.linalg.inv(slopes + 1e-9 * np.eye(len(slopes)))
+        return cls(gain, gain @ (variance + 1e-9 * np.eye(len(slopes))) @ gain.T / n)
+
+    def step(self, products: Floats, frame: Floats) -> Floats:
+        """From E[g yᵀ]."""
+        basis = orthonormal(frame)
+        step = -self.gain @ (products - products @ basis.T @ basis)
+        step[self.squared_errors(frame) > _HOPELESS] = 0
+        cut: Floats = step / np.maximum(np.linalg.norm(step, axis=1, keepdims=True) / _LONGEST_STEP, 1)
+        return cut
+
+    def squared_errors(self, frame: Floats) -> Floats:
+        errors: Floats = np.diag(self.error) * (frame.shape[1] - frame.shape[0])
+        return errors
+
+    def settles(self, step: Floats, frame: Floats, share: float, slack: float) -> bool:
+        """Whether the step is small beside the sampling error. `slack` is a squared length."""
+        return bool(np.all(squared_norms(step) <= share * self.squared_errors(frame) + slack))
+
+
+def refine(y: Floats, frame: Floats) -> Refined:
+    """Alternate between fitting the score and moving the frame, on whitened rows held in memory."""
+    n, norms = len(y), squared_norms(y)
+    # A row pulls the frame towards flattering its own z, and a score fitted to such z would lock the error in.
+    # `onsager` undoes that pull to first order: it is the Onsager term of approximate message passing.
+    onsager = np.zeros((len(frame), n))
+    for fits in range(1, _FITS.stop):
+        z = frame @ y.T + onsager
+        score = fit_score(z)
+        leverage = (norms - squared_norms(y @ orthonormal(frame).T)) / n
+        for count in range(_STEPS_A_FIT):
+            features = score.features(z)[0]
+            g = score.from_features(features).without_trend(z)
+            newton = Newton.of(g.slopes, g.gram(), n)
+            step = newton.step(g.values @ y / n, frame)
+            if count == 0:
+                settled = newton.settles(step, frame, 0.05, NARROWEST**2)
+            moving = step.any(axis=1, keepdims=True)
+            onsager += _DAMPING * (moving * np.clip(newton.gain @ g.values * leverage, -0.5, 0.5) - onsager)
+            frame = _apart(unit(frame + _DAMPING * (step + _turn(features, z) @ frame)), frame)
+            z = frame @ y.T + onsager
+        if settled and fits >= _FITS.start:
+            break
+    return Refined(frame, score, z, settled)
+
+
+def _turn(features: Field, z: Floats) -> Floats:
+    """A Newton step of maximum-likelihood ICA within the subspace, which lines the axes up with sharp edges."""
+    d, n = z.shape
+    centred, g = (rows - rows.mean(axis=1, keepdims=True) for rows in (z, features.values[:d].astype(float)))
+    trend = np.sum(g * centred, axis=1) / squared_norms(centred)
+    g, slopes = g - trend[:, None] * centred, np.maximum(np.diag(features.slopes) - trend, 0)
+    scale = slopes / (squared_norms(g) / n + 1e-12)
+    gradient = (g * scale[:, None] + centred) @ centred.T / n
+    curvature = (slopes * scale + 1.05)[:, None]
+    turn: Floats = np.clip((gradient.T - curvature.T * gradient) / (curvature * curvature.T - 1), -0.2, 0.2)
+    np.fill_diagonal(turn, 0)
+    return turn
+
+
+def _apart(frame: Floats, before: Floats) -> Floats:
+    """Axes that chase the same feature would merge, and the subspace would lose a dimension."""
+    return frame if np.linalg.eigvalsh(frame @ frame.T)[0] > 0.6 else orthonormal(frame + before)
+
+
+def information(z: Floats) -> float:
+    """The log determinant of the non-Gaussian part of z's Fisher information."""
+    g = fit_score(z)(z).without_trend(z)
+    return -float(np.linalg.slogdet(Newton.of(g.slopes, g.gram(), 1).error)[1])
+
+
+def held_out_error(refined: Refined) -> Floats:
+    """`Newton.error` by cross-validation: on the rows that it was fitted to, a score looks far too good."""
+    z, (d, p) = refined.held_out, refined.frame.shape
+    n = z.shape[1]
+    fold = np.random.default_rng(0).permutation(n)[np.argsort(np.argsort(z[0], kind="stable"))] % _FOLDS
+    slopes, variance = np.zeros((2, d, d))
+    for k in range(_FOLDS):
+        unseen = z[:, fold == k]
+        g = fit_score(z[:, fold != k])(unseen).without_trend(unseen)
+        slopes, variance = slopes + g.slopes / _FOLDS, variance + g.gram() / _FOLDS
+    unresolved = 2 * NARROWEST**2 / max(p - d, 1) * np.eye(d)  # all that is left where the signal is discrete
+    return _TAIL_ALLOWANCE * Newton.of(slopes, variance, n).error + unresolved
+
+
+class SteinSums(NamedTuple):
+    """One block's part in a Newton step over all rows.
+
+    Beside the sample's score it carries cos z and sin z, for signals too weak to show in the sample, and the
+    part of z beyond the Gaussian range, for rows too rare to.
+    """
+
+    gram: Floats  # of 1, z and those four
+    products: Floats  # of the four with the whitened rows
+    slopes: Floats
+
+    @classmethod
+    def of(cls, y: Floats, z: Floats, score: Score) -> "SteinSums":
+        def part(rows: slice) -> "SteinSums":
+            t = z[:, rows]
+            g, cosine, sine, beyond = score(t), np.cos(t), np.sin(t), t - np.clip(t, -_GAUSSIAN_RANGE, _GAUSSIAN_RANGE)
+            values = np.vstack([np.ones_like(t[:1]), t, g.values, cosine, sine, beyond], dtype=y.dtype)
+            own = -sine.sum(axis=1), cosine.sum(axis=1), np.count_nonzero(beyond, axis=1)
+            slopes = [g.slopes * t.shape[1], *map(np.diag, own)]
+            products = values[len(z) + 1 :] @ y[rows]
+            return cls((values @ values.T).astype(float), products.astype(float), np.vstack(slopes))
+
+        sums: SteinSums = reduce(merge, (part(slice(start, start + _CACHED)) for start in range(0, len(y), _CACHED)))
+        return sums
+
+    def newton(self) -> tuple[Newton, Floats]:
+        """For the best blend of each direction's four functions; and that blend's E[g yᵀ]."""
+        d, n = self.slopes.shape[1], round(self.gram[0, 0])
+        covariance = self.gram[1:, 1:] / n - np.outer(self.gram[0, 1:], self.gram[0, 1:]) / n**2
+        trend = np.linalg.solve(covariance[:d, :d], covariance[:d, d:]).T
+        gram, slopes = covariance[d:, d:] - trend @ covariance[:d, d:], self.slopes / n - trend
+        blend = np.zeros((d, 4 * d))
+        for j in range(d):
+            own = slice(j, None, d)
+            size = np.sqrt(np.diag(covariance)[d:][own]) + 1e-12
+            blend[j, own] = (
+                np.linalg.lstsq(gram[own, own] / np.outer(size, size), slopes[own, j] / size, 1e-5)[0] / size
+            )
+        return Newton.of(blend @ slopes, blend @ gram @ blend.T, n), blend @ self.products / n

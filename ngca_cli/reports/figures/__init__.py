@@ -1,0 +1,1 @@
+"""A result as a figure. Only this folder imports Matplotlib."""

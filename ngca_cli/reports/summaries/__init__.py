@@ -1,0 +1,1 @@
+"""What each command says: first the verdict, in a sentence, and then the evidence."""

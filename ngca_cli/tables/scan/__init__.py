@@ -1,0 +1,1 @@
+"""Passes over blocks of rows, on threads or a cluster."""

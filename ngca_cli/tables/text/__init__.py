@@ -1,0 +1,1 @@
+"""Delimited text: its dialect, header and cells."""

@@ -1,0 +1,157 @@
+"""A text file or pipe, read once, as chunks of whole rows in UTF-8 that can be parsed side by side."""
+
+import codecs
+import csv
+import io
+import re
+import sys
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from ngca_cli.errors import NgcaError, require
+from ngca_cli.tables.source import MEGABYTE
+from ngca_cli.tables.write.targets import COMPRESSIONS, describe_os_error
+
+CHUNK_BYTES = 4 * MEGABYTE
+MAX_LINE_BYTES = 16 * MEGABYTE
+MIN_CHUNK_LINES = 256  # Arrow pays for each column of each chunk, so the chunks of a wide file grow
+LOOK_AHEAD_BYTES = MEGABYTE // 16  # tells the last chunk, and keeps it from being a single row
+
+Record = tuple[int, list[str]]  # the number of its first line, and its cells
+
+
+@dataclass(frozen=True)
+class Chunk:
+    origin: str
+    data: bytes
+    line: int  # the number of its first line
+    is_last: bool
+
+    def text(self) -> str:
+        try:
+            if self.data.count(0, 0, 100) <= 2:  # UTF-16 with no byte order mark would pass for UTF-8 full of NULs
+                return self.data.decode()
+            line = self.line
+        except UnicodeDecodeError as error:
+            line = self.line + count_lines(self.data[: error.start])
+        raise NgcaError(
+            f"{self.origin}, line {line} is not UTF-8 text; name its encoding with --encoding, such as cp1252 or utf-16"
+        )
+
+    def split(self, lines: int) -> tuple["Chunk", "Chunk"]:
+        """The first `lines` lines, and the rest."""
+        end = 0
+        for _ in range(lines):
+            end = self.data.find(b"\n", end) + 1 or len(self.data)
+        first = Chunk(self.origin, self.data[:end], self.line, self.is_last and end == len(self.data))
+        return first, Chunk(self.origin, self.data[end:], self.line + lines, self.is_last)
+
+    def records(self, delimiter: str, padded: bool = True, strict: bool = False) -> Iterator[Record]:
+        """Rows by Python's parser, which is slower than Arrow's but knows lines and takes rows of any length."""
+        csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
+        text = self.text()
+        if delimiter == " ":
+            text = "\n".join(line.strip(" \r") for line in text.replace("\t", " ").split("\n"))
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=padded, strict=strict)
+        line = self.line
+        try:
+            for cells in reader:
+                yield line, cells
+                line = self.line + reader.line_num
+        except csv.Error:
+            raise NgcaError(
+                f'{self.origin}, line {line}: a quote is not closed; close it, or write a quote in a text as ""'
+            ) from None
+
+
+def count_lines(data: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+
+
+def origin_of(path: Path) -> str:
+    return "standard input" if path == Path("-") else str(path)
+
+
+def read_chunks(path: Path, encoding: str | None) -> Generator[Chunk]:
+    origin = origin_of(path)
+    try:
+        with ExitStack() as stack:
+            yield from _cut_into_chunks(origin, _reader(path, encoding, stack))
+    except UnicodeError:
+        raise NgcaError(f"{origin} is not {encoding} text; try another --encoding") from None
+    except (OSError, pa.ArrowException) as error:
+        cause = describe_os_error(error) if isinstance(error, OSError) else error
+        raise NgcaError(f"cannot read {origin}: {cause}") from error
+
+
+def _reader(path: Path, encoding: str | None, stack: ExitStack) -> Callable[[int], bytes]:
+    stream = sys.stdin.buffer if path == Path("-") else stack.enter_context(path.open("rb"))
+    if compression := COMPRESSIONS.get(path.suffix.lower()):
+        stream = stack.enter_context(pa.CompressedInputStream(stream, compression))
+    if encoding is None:
+        return stream.read
+    text = io.TextIOWrapper(stream, encoding, newline="")
+    stack.callback(text.detach)  # or it would close standard input
+    return lambda size: text.read(size).encode()
+
+
+def _cut_into_chunks(origin: str, read: Callable[[int], bytes]) -> Iterator[Chunk]:
+    ahead = read(LOOK_AHEAD_BYTES)
+    _refuse_other_formats(origin, ahead)
+    data, line, is_last = b"", 1, len(ahead) < LOOK_AHEAD_BYTES
+    ahead = ahead.removeprefix(codecs.BOM_UTF8)
+    while True:
+        pieces = [data, ahead]
+        if not is_last:  # a terminal would wait for a second end of input
+            pieces.append(read(CHUNK_BYTES))
+            ahead = read(LOOK_AHEAD_BYTES)
+            is_last = len(ahead) < LOOK_AHEAD_BYTES
+            pieces.append(ahead if is_last else b"")
+        data = _with_line_feeds(b"".join(pieces))
+        del pieces
+        require(
+            data.find(b"\n") % (len(data) + 1) <= MAX_LINE_BYTES,
+            f"{origin}, line {line} is longer than the limit of {MAX_LINE_BYTES // MEGABYTE} MB",
+        )
+        if is_last:
+            yield Chunk(origin, data.removesuffix(b"\x1a"), line, True)
+            return
+        lines = count_lines(data)
+        if lines >= MIN_CHUNK_LINES or (lines and len(data) >= MAX_LINE_BYTES):
+            end = _end_of_last_row(data)
+            yield Chunk(origin, data[:end], line, False)
+            data = data[end:]
+            line += lines - count_lines(data)
+
+
+def _with_line_feeds(data: bytes) -> bytes:
+    """Every line ends in LF or CRLF, so that all who count lines agree. A last CR may yet be followed by its LF."""
+    if b"\r" in data and re.search(rb"\r[^\n]", data):
+        return re.sub(rb"\r\r?\n|\r(?!\r?\Z)", b"\n", data)
+    return data
+
+
+def _end_of_last_row(data: bytes) -> int:
+    """After the last line end that is outside quotes; or after the very last, if a stray quote upsets the count."""
+    last = end = data.rfind(b"\n") + 1
+    quotes = data.count(b'"', 0, end) if b'"' in data else 0
+    while quotes % 2 and end and last - end < MEGABYTE:
+        previous = data.rfind(b"\n", 0, end - 1) + 1
+        quotes -= data.count(b'"', previous, end)
+        end = previous
+    return last if quotes % 2 or not end else end
+
+
+def _refuse_other_formats(origin: str, start: bytes) -> None:
+    for marks, advice in [
+        ((b"PAR1\x15",), "Parquet, which cannot be piped or compressed; name the file itself"),
+        ((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), "a spreadsheet or an archive; save the table as CSV or Parquet"),
+        ((b"\x1f\x8b", b"\x28\xb5\x2f\xfd"), "compressed; unpack it, or end its name with .gz or .zst"),
+        ((b"\x93NUMPY", b"ARROW1", b"\x89HDF", b'{"', b"[{"), "not a CSV or Parquet file; save the table as one"),
+    ]:
+        require(not start.startswith(marks), f"{origin} is {advice}")

@@ -1,0 +1,1 @@
+"""Sources that come with types: Parquet, Arrow, arrays and DataFrames."""

@@ -1,0 +1,70 @@
+"""Python objects as a source: arrays, nested lists, DataFrames and Arrow tables."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from ngca_cli.errors import NgcaError, require
+from ngca_cli.tables.read_options import ReadOptions
+from ngca_cli.tables.source import Arrow, Source, check_width, name_columns
+from ngca_cli.tables.typed.arrays import array_source
+
+
+def object_source(data: Any, options: ReadOptions) -> Source:
+    pandas = sys.modules.get("pandas")  # whoever made a DataFrame has imported it
+    if pandas and isinstance(data, pandas.Series):
+        data = data.to_frame("" if data.name is None else data.name)
+    if pandas and isinstance(data, pandas.DataFrame):
+        return _frame_source("the DataFrame", data, options)
+    if hasattr(data, "__arrow_c_stream__"):
+        import pyarrow as pa
+
+        from ngca_cli.tables.typed.fields import arrow_source
+
+        table = data if isinstance(data, pa.Table) else pa.RecordBatchReader.from_stream(data).read_all()
+        return arrow_source("the table", table, options)
+    return _array_source("the array", data, options)
+
+
+def _array_source(name: str, data: Any, options: ReadOptions) -> Source:
+    if isinstance(data, np.ndarray) and hasattr(data, "mask"):
+        data = np.ma.filled(data.astype(np.float64), np.nan)
+    try:
+        array = np.asarray(data)
+    except ValueError:
+        raise NgcaError("the rows differ in length; every row needs one value for each column") from None
+    require(array.ndim, f"expected an array, a DataFrame, an Arrow table or a path, not {type(data).__name__}")
+    require(array.ndim <= 2, f"{name} has {array.ndim} dimensions; reshape it to rows × columns")
+    if array.ndim == 1 and not array.dtype.names:
+        array = array[:, None]
+    header = array.dtype.names or [""] * array.shape[1]
+    check_width(name, len(header))
+    if array.dtype.kind in "fiu":
+        return array_source(name, array, name_columns(header))
+    import pandas as pd
+
+    return _frame_source(name, pd.DataFrame(array).infer_objects().set_axis(list(header), axis=1), options)
+
+
+def _frame_source(name: str, frame: Any, options: ReadOptions) -> Source:
+    check_width(name, frame.shape[1])
+    header = [str(column) for column in frame.columns]
+    if all(isinstance(dtype, np.dtype) and dtype.kind == "f" for dtype in frame.dtypes):
+        return array_source(name, frame.to_numpy(), name_columns(header))
+    import pyarrow as pa
+
+    from ngca_cli.tables.typed.fields import arrow_source
+
+    arrays = [_arrow_column(name, series) for _, series in frame.items()]
+    return arrow_source(name, pa.Table.from_arrays(arrays, names=header), options)
+
+
+def _arrow_column(name: str, series: Any) -> Arrow:
+    import pyarrow as pa
+
+    require(series.dtype.kind != "c", f"{name} holds complex numbers; pass their real and imaginary parts as columns")
+    try:
+        return pa.array(series.sparse.to_dense() if hasattr(series, "sparse") else series, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # cells of mixed types are judged by their text, as in a CSV file
+        return pa.array(series.astype("string"), from_pandas=True)

@@ -1,0 +1,138 @@
+"""Rows out, as Parquet or CSV: computed and encoded on all cores while earlier blocks are being written."""
+
+import csv
+import io
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from ngca_cli.numerics.blocks.rows import Floats
+from ngca_cli.numerics.blocks.threads import ordered_map
+from ngca_cli.options.declaring import PathName
+from ngca_cli.tables.source import MEGABYTE, Arrow, TableBlock, unique_names
+from ngca_cli.tables.table import Table
+from ngca_cli.tables.typed.arrow import as_text, table_of
+from ngca_cli.tables.write.targets import COMPRESSIONS, atomic_output, check_row_format
+
+ROW_GROUP_BYTES = 32 * MEGABYTE
+
+
+def write_rows(table: Table, target: PathName, names: Sequence[str], transform: Callable[[TableBlock], Floats]) -> None:
+    """One row for each row of `table`: its labels, then `transform`'s values. `transform` runs on several threads."""
+    writer = _writer_for(target, names)
+
+    def encode(block: TableBlock) -> Any:
+        labels = block.labels
+        if labels is None and not names:  # no format can hold rows without columns
+            labels = table_of(block.numbers[:, None], ["row"])
+        return writer.encode(transform(block), labels)
+
+    writer.write(table.map_blocks(encode, "Writing"))
+
+
+def write_matrix(target: PathName, names: Sequence[str], blocks: Iterable[Floats]) -> None:
+    writer = _writer_for(target, names)
+    writer.write(ordered_map(writer.encode, blocks))
+
+
+def _writer_for(target: PathName, names: Sequence[str]) -> "_Writer":
+    kind = check_row_format(target)
+    return _ParquetWriter(target, names) if kind == "parquet" else _TextWriter(target, names, kind)
+
+
+class _Writer:
+    def __init__(self, target: PathName, names: Sequence[str]) -> None:
+        self.target, self.names = target, unique_names(names)
+
+    def encode(self, values: Floats, labels: Arrow = None) -> Any:
+        table = table_of(np.asarray(values, np.float64), self.names)
+        if labels is None:
+            return table
+        # On a clash the label gives way, since scripts rely on the names of the results.
+        names = unique_names(labels.column_names, taken=self.names) + self.names
+        return pa.Table.from_arrays(labels.columns + table.columns, names=names)
+
+    def write(self, blocks: Iterator[Any]) -> None:
+        with ExitStack() as stack:
+            if os.fspath(self.target) in ("-", "/dev/stdout"):
+                sys.stdout.flush()
+                file = sys.stdout.buffer
+            else:
+                # Appending leaves alone what a shell's >> has already put behind /dev/fd/3.
+                file = stack.enter_context(stack.enter_context(atomic_output(self.target)).open("ab"))
+            first = next(blocks, None)
+            self._write(file, self.encode(np.empty((0, len(self.names)))) if first is None else first, blocks)
+            if not file.closed:
+                file.flush()
+
+    def _write(self, file: Any, first: Any, rest: Iterator[Any]) -> None:
+        raise NotImplementedError
+
+
+class _ParquetWriter(_Writer):
+    def _write(self, file: Any, first: Arrow, rest: Iterator[Arrow]) -> None:
+        import pyarrow.parquet as pq  # slow to import, and not needed for CSV
+
+        # Dictionaries, compression and statistics take most of the time and gain nothing on computed floats.
+        labels = first.column_names[: first.num_columns - len(self.names)]
+        compression = dict.fromkeys(self.names, "none") | dict.fromkeys(labels, "snappy")
+        options = {"use_dictionary": labels, "write_statistics": labels, "compression": compression}
+        with pq.ParquetWriter(file, first.schema, write_batch_size=16384, **options) as writer:
+            pending, size = [first], first.nbytes
+            for block in rest:
+                if size >= ROW_GROUP_BYTES:
+                    writer.write_table(pa.concat_tables(pending))
+                    pending, size = [], 0
+                pending.append(block)
+                size += block.nbytes
+            writer.write_table(pa.concat_tables(pending))
+
+
+class _TextWriter(_Writer):
+    def __init__(self, target: PathName, names: Sequence[str], kind: str) -> None:
+        super().__init__(target, names)
+        self.delimiter = "\t" if kind == "tsv" else ","
+        self.compression = COMPRESSIONS.get(Path(target).suffix.lower())
+
+    def encode(self, values: Floats, labels: Arrow = None) -> tuple[list[str], Arrow]:
+        if labels is not None:
+            labels = pa.Table.from_arrays([as_text(column) for column in labels.columns], names=labels.column_names)
+        table = super().encode(values, labels)
+
+        def rendered(quoting: str) -> Arrow:
+            text = pa.BufferOutputStream()
+            options = pa.csv.WriteOptions(include_header=False, delimiter=self.delimiter, quoting_style=quoting)
+            pa.csv.write_csv(table, text, options)
+            return text.getvalue()
+
+        try:
+            text = rendered("none")
+        except pa.ArrowInvalid:  # a label holds a separator, and Arrow quotes all texts or none
+            text = rendered("needed")
+        if table.num_columns == 1 and table.column(0).null_count:  # readers skip blank lines
+            text = b"".join(line if line != b"\n" else b'""\n' for line in io.BytesIO(text))
+        return table.column_names, self._packed(text)
+
+    def _packed(self, text: Any) -> Any:
+        """Compressed blocks, one after another, make a valid compressed file."""
+        if not self.compression:
+            return text
+        packed = pa.BufferOutputStream()
+        with pa.CompressedOutputStream(packed, self.compression) as stream:
+            stream.write(text)
+        return packed.getvalue()
+
+    def _write(self, file: Any, first: Any, rest: Iterator[Any]) -> None:
+        header = io.StringIO()
+        csv.writer(header, delimiter=self.delimiter, lineterminator="\n").writerow(first[0])
+        file.write(self._packed(header.getvalue().encode()))
+        file.write(first[1])
+        for _, text in rest:
+            file.write(text)
