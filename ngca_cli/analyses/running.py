@@ -25,13 +25,16 @@ _BLAS_THREADS_PAY = 200  # columns
 
 Run = Callable[[Table, int], Single]  # takes a table, and the number of groups that share the check's false alarms
 Draw = Callable[[Result, Table], None]
+Write = Callable[[Any, Table, PathName], None]  # takes the result, grouped or not, the whole table and -o's target
 
 
 def paths_in(x: Any) -> list[PathName]:
     return [name for name in (x if isinstance(x, list | tuple) else [x]) if isinstance(name, str | os.PathLike)]
 
 
-def analyse(x: Any, options: Analysing, run: Run[Single], draw: Draw) -> Single | Grouped[Single]:
+def analyse(
+    x: Any, options: Analysing, run: Run[Single], draw: Draw, write: Write = write_scores
+) -> Single | Grouped[Single]:
     output = options.output
     check_outputs([output, options.plot], paths_in(x))
     if output is not None:
@@ -40,12 +43,21 @@ def analyse(x: Any, options: Analysing, run: Run[Single], draw: Draw) -> Single 
         if options.color is not None:
             table.require_column(options.color)
         with single_threaded_blas() if len(table.columns) < _BLAS_THREADS_PAY else nullcontext():
-            result = run(table, 1) if options.by is None else _by_group(table, options.parameters(), run)
+            result = _owning_up(run(table, 1)) if options.by is None else _by_group(table, options.parameters(), run)
         if output is not None:
             with suppress(BrokenPipeError):  # a reader such as `head` has had enough; the result still counts
-                write_scores(result, table, output)
+                write(result, table, output)
         draw(result, table)
     return result
+
+
+def _owning_up(result: Single) -> Single:
+    """A check says nothing of the rows that it never saw, so its message counts them."""
+    read, used = result.input.rows_read, result.input.rows_used
+    if used == read:
+        return result
+    message = f"{result.check.message}; left out {read - used:,} of {read:,} rows"
+    return replace(result, check=replace(result.check, message=message))
 
 
 def _by_group(table: Table, parameters: dict[str, Any], run: Run[Single]) -> Grouped[Single]:
@@ -53,7 +65,7 @@ def _by_group(table: Table, parameters: dict[str, Any], run: Run[Single]) -> Gro
     groups, skipped = {}, {}
     for key, part in track(parts, "Groups", len(parts)):
         try:
-            groups[key] = alone = run(part, len(parts))
+            groups[key] = alone = _owning_up(run(part, len(parts)))
             alone.parameters["by"] = None  # so that it can be saved and applied alone
         except NgcaError as error:
             skipped[key] = str(error)
@@ -74,7 +86,7 @@ def _by_group(table: Table, parameters: dict[str, Any], run: Run[Single]) -> Gro
     message = f"{len(failed)} of {len(parts)} groups fail, allowing for their number: {', '.join(failed[:10])}"
     if not failed:
         message = f"{len(skipped)} of {len(parts)} groups could not be checked" if skipped else "every group passes"
-    return Grouped(
+    whole = Grouped(
         command=first.command,
         parameters=parameters,
         notes=[*table.notes, *(f"Left out a group: {reason}." for reason in skipped.values())],
@@ -83,3 +95,4 @@ def _by_group(table: Table, parameters: dict[str, Any], run: Run[Single]) -> Gro
         groups=groups,
         skipped_groups=skipped,
     )
+    return _owning_up(whole)
