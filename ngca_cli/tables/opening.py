@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from ngca_cli.tables.source import Positions, Source
 from ngca_cli.tables.table import Table
 from ngca_cli.tables.text.cells import missing_numbers
 from ngca_cli.tables.typed.objects import object_source
+
+NAMING_COLUMNS = 3  # as many as fit beside a row's number in a terminal
 
 _IDENTIFIER = re.compile(r"(?i:(.*[ _.])?(id|date)|(id|date)[ _.].*|index|timestamp)|.*[a-z]I[dD]")
 
@@ -50,9 +53,10 @@ def _build_table(source: Source, options: ReadOptions, cleanup: ExitStack) -> Ta
     blank = [numeric[place] for place in np.flatnonzero(np.isnan(head).all(axis=0))]
     sure = set(numeric).difference(counters, blank)
     doubtful = [place for place in range(len(source.columns)) if place not in sure]
-    source.load(wanted, doubtful if options.carry else [] if by is None else [by])
+    source.naming = _naming_columns(source, reasons, counters)
+    source.load(wanted, doubtful if options.carry else sorted({*source.naming, *([] if by is None else [by])}))
     require(any(part.rows for part in source.parts), f"{source.name} has no rows")
-    reasons |= _label_reasons(source, wanted, automatic)
+    reasons |= _label_reasons(source, wanted, automatic, options.tolerant)
 
     scanner = Scanner(source.parts, source.left_out, missing_numbers(options))
     if options.cluster is not None:
@@ -71,7 +75,8 @@ def _build_table(source: Source, options: ReadOptions, cleanup: ExitStack) -> Ta
         for place, reason in sorted(reasons.items())
         if not (reason == "empty" and source.columns[place].unnamed)
     }
-    _require_columns(source, analysed, skipped)
+    if not options.tolerant:
+        _require_columns(source, analysed, skipped)
     if automatic:
         _note_identifiers(source, analysed)
     return Table(source, scanner, analysed, skipped, by, options, cleanup)
@@ -97,13 +102,22 @@ def _wanted_columns(
     return wanted, {place: reasons.get(place, "not chosen") for place in others}
 
 
-def _label_reasons(source: Source, wanted: Positions, automatic: bool) -> dict[int, str]:
+def _naming_columns(source: Source, reasons: dict[int, str], counters: Container[int]) -> list[int]:
+    """The first few labels, and then excluded columns, which are often identifiers."""
+    labels = [place for place, one in enumerate(source.columns) if one.label or one.index or place in counters]
+    excluded = sorted(place for place, reason in reasons.items() if reason == "excluded")
+    plain = (place for place in dict.fromkeys(labels + excluded) if not source.columns[place].family)
+    return sorted(islice(plain, NAMING_COLUMNS))
+
+
+def _label_reasons(source: Source, wanted: Positions, automatic: bool, tolerant: bool) -> dict[int, str]:
     reasons = {}
     for place in wanted:
         column = source.columns[place]
         if column.problem:
-            raise NgcaError(column.problem)
-        if automatic and (reason := column.index or column.label):
+            require(tolerant, column.problem)
+            reasons[place] = "mixed"
+        elif (automatic or (tolerant and column.label)) and (reason := column.index or column.label):
             reasons[place] = reason
         elif column.label:
             raise NgcaError(f"{source.name}, column {column.name!r} cannot be analysed ({column.label}); see --columns")

@@ -10,6 +10,7 @@ from ngca_cli.options.reading import Format, Reading
 class ReadOptions(Reading):
     names: tuple[str, ...] | None = None  # exactly these columns in this order, as a saved result needs them
     carry: bool = False  # keep the labels of a text file, for the output or for `Table.labels`
+    tolerant: bool = False  # numbers mixed with texts are skipped, not refused, and labels alone are a table
 
     @classmethod
     def of(cls, options: Format, **needs: Any) -> "ReadOptions":

@@ -97,6 +97,17 @@ class Part(ABC):
     def head(self, numeric: Positions) -> Floats:
         """The first HEAD_ROWS rows or fewer."""
 
+    def cells(self, numbers: Ints, carried: Positions) -> Iterator[Arrow]:
+        """The labels at some of this part's row numbers, which increase."""
+        from ngca_cli.tables.typed.arrow import array_of
+
+        for load in self.read((), carried):
+            block = load()
+            first, last = block.numbers[0], block.numbers[-1]
+            yield block.labels.take(array_of(numbers[(first <= numbers) & (numbers <= last)] - first))
+            if last >= numbers[-1]:
+                return
+
     def block_rows(self, width: int) -> int:
         return block_rows(width)
 
@@ -140,6 +151,7 @@ class Source:
     parts: list[Part] = field(default_factory=list)
     files: tuple[Path, ...] = ()
     notes: list[str] = field(default_factory=list)
+    naming: Positions = ()  # the columns that may tell a reader which row is meant
     left_out: list[int] = field(default_factory=list)  # numbers of rows that are no observations, such as totals
 
     def head(self, numeric: Positions) -> Floats:

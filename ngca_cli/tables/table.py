@@ -40,11 +40,13 @@ class Table:
         self.files = source.files
         self.columns = tuple(source.columns[place].name for place in analysed)
         self.skipped = tuple((source.columns[place].name, reason) for place, reason in skipped.items())
+        self.problems = {one.name: one.problem for place in skipped if (one := source.columns[place]).problem}
         self.rows_read = sum(part.rows for part in scanner.parts)
         self.notes = tuple(source.notes)
         self._source, self._scanner, self._cleanup = source, scanner, cleanup
         self._analysed = analysed
-        self._carried = list(skipped) if options.carry else []
+        self._carried = [place for place, reason in skipped.items() if options.carry and reason != "mixed"]
+        self._naming = [place for place in source.naming if skipped.get(place) not in (None, "empty", "mixed")]
         self._keeps_blocks = not scanner.remote_map and 8 * self.rows_read * (len(analysed) + 1) <= KEPT_BYTES
         self._kept: list[Any] | None = None  # the complete rows
         self._gaps: Ints | None = None  # missing cells in each column, known after a pass
@@ -116,18 +118,30 @@ class Table:
 
     def labels(self, column: str, numbers: Sequence[int] | Ints) -> list[str]:
         """The text of any column at these row numbers; '' where it is missing."""
-        from ngca_cli.tables.typed.arrow import array_of, as_text
+        from ngca_cli.tables.typed.arrow import array_of, texts_of
 
-        place, numbers = Finder(self._source).one(column, "--color"), np.asarray(numbers, np.int64)
-        is_label = self._source.columns[place].name not in self.columns
-        texts = np.full(len(numbers), "", object)
-        for _, load in Scanner(self._source.parts).loads(*(((), [place]) if is_label else ([place], ()))):
-            block = load()
-            inside = (block.numbers[0] <= numbers) & (numbers <= block.numbers[-1])
-            cells = block.labels.column(0) if is_label else array_of(block.values[:, 0])
-            found = as_text(cells.take(array_of(numbers[inside] - block.numbers[0])))
-            texts[inside] = [text or "" for text in found.to_pylist()]
-        return list(texts)
+        place = Finder(self._source).one(column, "--color")
+        if self._source.columns[place].name not in self.columns:
+            return next(iter(self._cells([place], numbers).values()))
+        values = np.concatenate([load().values[:, 0] for _, load in Scanner(self._source.parts).loads([place])])
+        return texts_of(array_of(values[np.asarray(numbers, np.int64) - 1]))
+
+    def row_labels(self, numbers: Sequence[int] | Ints) -> list[dict[str, str]]:
+        """For each of a few row numbers, the cells of the first label columns, by which a reader knows the row."""
+        cells = self._cells(self._naming, numbers) if self._naming and len(numbers) else {}
+        return [{name: texts[row] for name, texts in cells.items()} for row in range(len(numbers))]
+
+    def _cells(self, places: Positions, numbers: Sequence[int] | Ints) -> dict[str, list[str]]:
+        from ngca_cli.tables.typed.arrow import texts_of
+
+        distinct, order = np.unique(np.asarray(numbers, np.int64), return_inverse=True)
+        found: dict[str, list[str]] = {self._source.columns[place].name: [] for place in places}
+        for part in self._source.parts:
+            own = distinct[(part.start < distinct) & (distinct <= part.start + part.rows)]
+            for cells in part.cells(own, places) if len(own) else ():
+                for texts, column in zip(found.values(), cells.columns, strict=True):
+                    texts += texts_of(column)
+        return {name: [texts[row] for row in order] for name, texts in found.items()}
 
     def groups(self) -> list[tuple[str, "Table"]]:
         """A table for each value of the `by` column, in order of first appearance. Rows keep their numbers."""

@@ -249,6 +249,21 @@ def test_labels_at_row_numbers(source, small_pieces):
             opened.require_column("colour")
 
 
+def test_rows_are_named_although_no_labels_were_asked_for(source, small_pieces):
+    with open_table(source(kind=[f"k{row}" for row in range(1, ROWS + 1)], id=range(ROWS))) as opened:
+        assert opened.row_labels([40, 2]) == [{"kind": "k40", "id": "39"}, {"kind": "k2", "id": "1"}]
+    with open_table(source()) as opened:
+        assert opened.row_labels([3]) == [{}]
+
+
+def test_a_tolerant_reader_skips_mixed_columns_and_needs_no_numbers(source):
+    table = source(d=[*map(str, VALUES[1:, 0]), "oops"], kind="red")
+    with open_table(table, ReadOptions(tolerant=True, carry=True, exclude="a-c")) as opened:
+        assert (opened.columns, dict(opened.skipped)["d"]) == ((), "mixed")
+        assert "row 40, column 'd': 'oops'" in opened.problems["d"]
+        assert [text for block in opened.blocks() for text in block.labels["kind"].to_pylist()] == ["red"] * ROWS
+
+
 @pytest.mark.parametrize(
     "options",
     [{"delimiter": "ab"}, {"decimal": ";"}, {"decimal": ",", "thousands": ","}, {"encoding": "klingon"}],

@@ -11,6 +11,7 @@ import pytest
 from ngca_cli.errors import NgcaError
 from ngca_cli.tables.opening import open_table
 from ngca_cli.tables.read_options import ReadOptions
+from ngca_cli.tables.typed.arrow import Coded
 from ngca_cli.tables.write import writers
 from ngca_cli.tables.write.targets import atomic_output, check_outputs, check_row_format
 from ngca_cli.tables.write.writers import write_matrix, write_rows
@@ -66,6 +67,22 @@ def test_incomplete_rows_stay_as_empty_ones(save, tmp_path):
 
     assert cells(rewrite(source, tmp_path / "out.csv", ["sum"], total))[3] == [""]
     assert pq.read_table(rewrite(source, tmp_path / "out.parquet", ["sum"], total))["sum"][2].as_py() is None
+
+
+def test_columns_of_mixed_kinds(save, tmp_path):
+    def verdicts(block):
+        gaps = np.isnan(block.values).any(axis=1)
+        blame = Coded(np.where(gaps, -1, block.numbers % 2), ["a, b", "é"])
+        return {"d": block.values[:, 1], "far": np.ma.array(block.numbers > 1, mask=gaps), "column": blame}
+
+    source, names = save(["a,b", "1,2.5", "7,NA", "4,0.5", "2,3"]), ["d", "far", "column"]
+    assert pq.read_table(rewrite(source, tmp_path / "out.parquet", names, verdicts)).to_pydict() == {
+        "d": [2.5, None, 0.5, 3],
+        "far": [False, None, True, True],
+        "column": ["é", None, "é", "a, b"],
+    }
+    written = cells(rewrite(source, tmp_path / "out.csv", names, verdicts))
+    assert written == [names, ["2.5", "false", "é"], ["", "", ""], ["0.5", "true", "é"], ["3", "true", "a, b"]]
 
 
 def test_a_clash_of_names_loses_no_column(save, tmp_path):

@@ -106,7 +106,9 @@ class DelimitedSource(Source):
             self.notes += dialect.notes
             self._parse_file(part, parser, chunks, {own[name]: place for place, name in enumerate(names)})
         for place, tally in self._tallies.items():
-            if place not in first.plain:
+            if place in first.plain:
+                self.columns[place].problem = tally.fault(names[place], self.locate, unit=NUMBER)
+            else:
                 tally.judge(self.columns[place], self.locate)
 
     def _parse_file(self, part: _StoredPart, parser: Parser, chunks: Iterator[Chunk], places: dict[int, int]) -> None:
@@ -118,7 +120,7 @@ class DelimitedSource(Source):
             for own, tally in parsed.tallies.items():
                 place = places[own]
                 self._tallies[place].include(tally, part.store.rows)
-                if place in self._dialect.plain:
+                if place in self._dialect.plain and not self._options.tolerant:
                     self._require_plain(place)
             part.store.append(parsed)
             part.rows += len(parsed.values)

@@ -1,7 +1,7 @@
 """Between NumPy and Arrow by the routes that do not import pandas, as `pa.array` and `to_numpy` would."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,12 +11,28 @@ from ngca_cli.numerics.blocks.rows import Floats, Ints
 from ngca_cli.tables.source import Arrow
 
 
-def array_of(values: NDArray[Any]) -> Arrow:
-    """A vector as an Arrow array in which NaN is null."""
-    values = np.ascontiguousarray(values, values.dtype.newbyteorder("="))
-    missing = np.isnan(values)
+class Coded(NamedTuple):
+    """A column of few different texts."""
+
+    codes: Ints  # positions in `texts`; −1 is a missing cell
+    texts: Sequence[str]
+
+
+def array_of(values: NDArray[Any] | Coded) -> Arrow:
+    """Numbers, booleans or coded texts as an Arrow array. NaN and masked cells are null."""
+    if isinstance(values, Coded):
+        return text_array(values.texts).take(array_of(np.ma.masked_less(values.codes, 0)))
+    data = np.ascontiguousarray(values, values.dtype.newbyteorder("="))
+    missing = np.isnan(data) | values.mask if hasattr(values, "mask") else np.isnan(data)
     validity = pa.py_buffer(np.packbits(~missing, bitorder="little")) if missing.any() else None
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, pa.py_buffer(values)])
+    stored = np.packbits(data, bitorder="little") if data.dtype == bool else data
+    return pa.Array.from_buffers(pa.from_numpy_dtype(data.dtype), len(data), [validity, pa.py_buffer(stored)])
+
+
+def text_array(texts: Sequence[str]) -> Arrow:
+    encoded = [text.encode() for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.Array.from_buffers(pa.string(), len(texts), [None, *map(pa.py_buffer, (offsets, b"".join(encoded)))])
 
 
 def table_of(values: NDArray[Any], names: Sequence[str]) -> Arrow:
@@ -24,11 +40,7 @@ def table_of(values: NDArray[Any], names: Sequence[str]) -> Arrow:
 
 
 def repeated_text(text: str | None, count: int) -> Arrow:
-    if text is None:
-        return pa.nulls(count, pa.string())
-    encoded = text.encode()
-    offsets = np.arange(count + 1, dtype=np.int32) * len(encoded)
-    return pa.Array.from_buffers(pa.string(), count, [None, pa.py_buffer(offsets), pa.py_buffer(encoded * count)])
+    return array_of(Coded(np.full(count, -1 if text is None else 0), [text or ""]))
 
 
 def whole(column: Arrow) -> Arrow:
@@ -49,8 +61,12 @@ def distinct_texts(column: Arrow) -> tuple[list[str], Ints]:
     """The different texts of a column of any type, and each cell's position among them. Null is ''."""
     column = whole(column)
     encoded = column if pa.types.is_dictionary(column.type) else as_text(column).dictionary_encode()
-    texts = [text or "" for text in as_text(encoded.dictionary).to_pylist()]
+    texts = texts_of(encoded.dictionary)
     return [*texts, ""], np.nan_to_num(matrix_of([encoded.indices])[:, 0], nan=len(texts)).astype(np.intp)
+
+
+def texts_of(column: Arrow) -> list[str]:
+    return [text or "" for text in as_text(column).to_pylist()]
 
 
 def as_text(column: Arrow) -> Arrow:

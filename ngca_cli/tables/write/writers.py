@@ -4,7 +4,7 @@ import csv
 import io
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -12,19 +12,22 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+from numpy.typing import NDArray
 
 from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.numerics.blocks.threads import ordered_map
 from ngca_cli.options.declaring import PathName
 from ngca_cli.tables.source import MEGABYTE, Arrow, TableBlock, unique_names
 from ngca_cli.tables.table import Table
-from ngca_cli.tables.typed.arrow import as_text, table_of
+from ngca_cli.tables.typed.arrow import Coded, array_of, as_text, table_of
 from ngca_cli.tables.write.targets import COMPRESSIONS, atomic_output, check_row_format
 
 ROW_GROUP_BYTES = 32 * MEGABYTE
 
+Values = Floats | Mapping[str, NDArray[Any] | Coded]  # a matrix, or a column for each name
 
-def write_rows(table: Table, target: PathName, names: Sequence[str], transform: Callable[[TableBlock], Floats]) -> None:
+
+def write_rows(table: Table, target: PathName, names: Sequence[str], transform: Callable[[TableBlock], Values]) -> None:
     """One row for each row of `table`: its labels, then `transform`'s values. `transform` runs on several threads."""
     writer = _writer_for(target, names)
 
@@ -51,8 +54,11 @@ class _Writer:
     def __init__(self, target: PathName, names: Sequence[str]) -> None:
         self.target, self.names = target, unique_names(names)
 
-    def encode(self, values: Floats, labels: Arrow = None) -> Any:
-        table = table_of(np.asarray(values, np.float64), self.names)
+    def encode(self, values: Values, labels: Arrow = None) -> Any:
+        if isinstance(values, Mapping):
+            table = pa.Table.from_arrays([array_of(values[name]) for name in self.names], names=self.names)
+        else:
+            table = table_of(np.asarray(values, np.float64), self.names)
         if labels is None:
             return table
         # On a clash the label gives way, since scripts rely on the names of the results.
@@ -101,7 +107,7 @@ class _TextWriter(_Writer):
         self.delimiter = "\t" if kind == "tsv" else ","
         self.compression = COMPRESSIONS.get(Path(target).suffix.lower())
 
-    def encode(self, values: Floats, labels: Arrow = None) -> tuple[list[str], Arrow]:
+    def encode(self, values: Values, labels: Arrow = None) -> tuple[list[str], Arrow]:
         if labels is not None:
             labels = pa.Table.from_arrays([as_text(column) for column in labels.columns], names=labels.column_names)
         table = super().encode(values, labels)
