@@ -36,3 +36,8 @@ def chi_square_sum_quantile(weights: Floats, level: float, repeats: int = 1) -> 
     first, second, third = (repeats * np.sum((weights / scale) ** k) for k in (1, 2, 3))
     freedom = second**3 / third**2
     return float(scale * (first + (special.chdtri(freedom, 1 - level) - freedom) * third / second))
+
+
+def trimmed_variance(share: float, p: int) -> float:
+    """The variance of the innermost `share` of standard Gaussian rows in p dimensions (Tallis 1963)."""
+    return float(special.chdtr(p + 2, special.chdtri(p, 1 - share)) / share)

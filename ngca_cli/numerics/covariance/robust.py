@@ -1,0 +1,143 @@
+"""A mean and covariance that a quarter of bad rows cannot move, and the rows that lie too far from them.
+
+The least outlying rows form a core, concentration steps (Rousseeuw and Van Driessen 1999) tighten it, and it then
+grows to all the rows that it explains. On a clean table that is every row, and the fit is the ordinary one.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ngca_cli.numerics.blocks.rows import Floats, Held, Ints
+from ngca_cli.numerics.covariance.data import Data
+from ngca_cli.numerics.covariance.outlyingness import ColumnScales, outlyingness
+from ngca_cli.numerics.covariance.yardstick import Yardstick, loosest_tail
+from ngca_cli.numerics.distributions import trimmed_variance
+from ngca_cli.numerics.linalg import squared_norms
+
+_FITTED_ROWS, _ROWS_PER_COLUMN = 5000, 6  # the larger counts; more rows would move a cutoff by about 1%
+_CORE_SHARE = 0.7  # leaves room for 25% of bad rows, and for a sample that holds a few more
+_MOST_OUTLIERS = 0.28  # any more are a group of the table's own
+_GROUPED_CORE_SHARE = 0.9  # holds a good part of any group that large
+_CONCENTRATED_COLUMNS = 200  # in wider tables a row's own weight keeps it in the core, so the step changes nothing
+_GROWTH_STEPS = 8  # Gaussian cores settle in 3; long tails gain under 0.1% of the rows a step after 8
+
+
+@dataclass(frozen=True)
+class RobustFit:
+    centre: Floats
+    whitener: Floats  # W(x − centre) is white on the regular rows
+    yardstick: Yardstick
+    fitted: Ints  # the places of the rows that gave the centre and the whitener
+
+    @classmethod
+    def of(cls, values: Floats) -> "RobustFit":
+        """Of complete rows in any order. Of a tall array it takes evenly spaced ones."""
+        n, p = values.shape
+        places = np.linspace(0, n - 1, min(n, max(_FITTED_ROWS, _ROWS_PER_COLUMN * p))).astype(int)
+        values = values if len(places) == n else values[places]
+        scales = ColumnScales.of(values)
+        z = scales.standardized(values)
+        core = _regular_core(z, scales)
+        centre = scales.centre + np.where(np.isfinite(scales.spreads), scales.spreads, 0) * core.mean
+        return cls(centre, core.whitener / scales.spreads, core.yardstick, places[core.inside])
+
+    def squares(self, values: Floats) -> Floats:
+        return squared_norms((values - self.centre) @ self.whitener.T)
+
+    def distances(self, values: Floats) -> Floats:
+        return np.sqrt(self.squares(values))
+
+    def candidates(self, numbers: Ints, squares: Floats, n: int) -> list["Far"]:
+        """One block's rows that may be outliers among n. Lists merge by `+`."""
+        far = squares > self.yardstick.quantile(loosest_tail(n))
+        return [Far(numbers[far], squares[far])]
+
+    def outlying(self, candidates: list["Far"], n: int) -> "Outlying":
+        numbers, squares = map(np.concatenate, zip(*candidates, strict=True))
+        cutoff = self.yardstick.cutoff(squares, n)
+        order = np.lexsort((numbers, -squares))[: np.count_nonzero(squares > cutoff)]
+        return Outlying(self, numbers[order], np.sqrt(squares[order]), cutoff**0.5)
+
+
+class Far(NamedTuple):
+    numbers: Ints
+    squares: Floats
+
+
+@dataclass(frozen=True)
+class Outlying:
+    fit: RobustFit
+    numbers: Ints  # the farthest first
+    distances: Floats
+    cutoff: float
+
+
+def find_outliers(data: Data, fit: RobustFit | None = None) -> Outlying:
+    """Takes one pass over all rows, or none if the sample is the table. `fit` is that of the sample, if at hand."""
+    return _outliers_by(fit or RobustFit.of(data.sample.values), data)
+
+
+def _outliers_by(fit: RobustFit, data: Data) -> Outlying:
+    n = data.n
+    rows = Held(data.sample) if data.is_held else data.rows
+    return fit.outlying(rows.fold(lambda block: fit.candidates(block.numbers, fit.squares(block.values), n)), n)
+
+
+def outliers_among(values: Floats) -> Outlying:
+    """Of any array in memory. The `numbers` are places in it, from 0."""
+    fit, n = RobustFit.of(values), len(values)
+    return fit.outlying(fit.candidates(np.arange(n), fit.squares(values), n), n)
+
+
+@dataclass(frozen=True)
+class _Core:
+    inside: np.ndarray
+    mean: Floats
+    whitener: Floats
+    squares: Floats  # of every row, as if it had been left out
+    yardstick: Yardstick
+
+    @classmethod
+    def of(cls, z: Floats, scales: ColumnScales, inside: np.ndarray) -> "_Core":
+        rows = z[inside]
+        mean, whitener = scales.whitening(rows)
+        gaussian, squares = Yardstick(*rows.shape), squared_norms((z - mean) @ whitener.T)
+        squares[inside] = gaussian.left_out(squares[inside])
+        return cls(inside, mean, whitener, squares, gaussian.stretched_to(np.sort(squares[inside])))
+
+    def explained(self, *, is_trimmed: bool) -> np.ndarray:
+        """A core that was cut to size is too tight, by a factor that is known for Gaussian rows."""
+        n = len(self.squares)
+        squares = self.squares * (trimmed_variance(self.inside.mean(), len(self.mean)) if is_trimmed else 1)
+        within: np.ndarray = squares <= self.yardstick.cutoff(squares, n)
+        return within
+
+
+def _nearest(scores: Floats, count: int) -> np.ndarray:
+    within: np.ndarray = scores <= np.partition(scores, count - 1)[count - 1]
+    return within
+
+
+def _regular_core(z: Floats, scales: ColumnScales) -> _Core:
+    n, p = z.shape
+    scores = outlyingness(z, scales)
+    for share in (_CORE_SHARE, _GROUPED_CORE_SHARE):
+        size = min(max(int(np.ceil(share * n + (1 - share) * p)), p + 3), n)
+        core = _Core.of(z, scales, _nearest(scores, size))
+        if p <= _CONCENTRATED_COLUMNS:
+            core = _Core.of(z, scales, _nearest(core.squares, size))
+        core = _grown(core, z, scales)
+        if core.inside.mean() >= 1 - _MOST_OUTLIERS:
+            break
+    return core
+
+
+def _grown(core: _Core, z: Floats, scales: ColumnScales) -> _Core:
+    for step in range(_GROWTH_STEPS):
+        inside = core.explained(is_trimmed=step == 0)
+        if np.array_equal(inside, core.inside) or inside.sum() < z.shape[1] + 3:
+            break
+        core = _Core.of(z, scales, inside)
+    return core
