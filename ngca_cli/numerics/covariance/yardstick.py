@@ -72,7 +72,8 @@ class Yardstick:
 
     def _gaussian_quantile(self, tail: ArrayLike) -> Floats:
         rest = 1 - beta_quantile(self.p / 2, self._freedom / 2, np.asarray(tail))
-        return self._unit * (1 - rest) / np.maximum(rest, 1e-300)
+        squares: Floats = self._unit * (1 - rest) / np.maximum(rest, 1e-300)
+        return squares
 
 
 def _false_rows(named: ArrayLike) -> Floats:
