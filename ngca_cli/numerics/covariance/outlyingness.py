@@ -78,7 +78,7 @@ def _telling_directions(y: Floats, r: Floats, median_to_mean: Floats) -> Floats:
     """A clump on one side skews its direction; clumps on both sides give it heavy tails."""
     y, r = y.astype(np.float32), r.astype(np.float32)
     far, arbitrary = np.argsort(-r)[:_ROW_STARTS], np.linspace(0, len(y) - 1, _ROW_STARTS).astype(int)
-    heavy = y[far]
+    heavy: Floats = y[far]
     skewed: Floats = np.vstack([r @ y, median_to_mean, heavy, y[arbitrary]], dtype=np.float32)
     for _ in range(_SKEWNESS_STEPS):
         skewed = np.square(unit(skewed) @ y.T) @ y
