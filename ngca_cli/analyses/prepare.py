@@ -23,6 +23,11 @@ from ngca_cli.options.simulate_options import MOST_COLUMNS
 from ngca_cli.results.base import Input, SkippedColumn
 from ngca_cli.tables.table import Table
 
+_ORDER_NOTES = {
+    "series": "Rows depend on the rows before them, so they were taken as a time series; --no-serial overrules that.",
+    "sorted": "The rows look only sorted or grouped, so they were taken as independent; --serial overrules that.",
+}
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -63,8 +68,7 @@ class Prepared:
         return np.clip(covariances / spectrum.scales, -1, 1)
 
     def innovations(self) -> Data:
-        with remedy("use --pca or --no-serial"):
-            return Autoregression.fit(self.data).innovations(self.data)
+        return Autoregression.fit(self.data).innovations(self.data)
 
     def discrete_notes(self) -> list[str]:
         names = [self.working_names[k] for k in discrete_columns(self.data.sample.values)]
@@ -184,7 +188,10 @@ def prepare(
     data = Data.of(rows, moments, sample, seed, spectrum)
     skipped = [SkippedColumn(name, reason) for name, reason in (*table.skipped, *dropped.items())]
     serial = options.serial if isinstance(options, Inferring) else False
-    if serial is None and found.serial_correlation():
-        notes.append("Neighbouring rows look dependent. If they are a time series, use --serial.")
+    if serial is None:
+        order = found.order(sample)
+        serial = order == "series" and n > rows_needed(data.p)
+        notes += [_ORDER_NOTES[order]] if serial or order == "sorted" else []
+    require_rows(data.p, rows_needed(data.p) + bool(serial))
     described = Input(table.name, table.rows_read, n, [names[k] for k in kept], skipped, data.p, bool(serial))
     return Prepared(data, reduction, described, list(dropped), notes)

@@ -13,14 +13,15 @@ def series(count, n=500, p=4):
 
 
 @pytest.mark.parametrize("analyse", ANALYSES)
-def test_dependent_rows_get_a_note_and_independent_ones_none(analyse):
-    cases = [(next(series(1)), None), (next(series(1)), True), (gaussian(500, 4), None)]
-    noted = [any("use --serial" in note for note in analyse(x, serial=flag).notes) for x, flag in cases]
-    assert noted == [True, False, False]
+def test_the_data_decide_unless_overruled(analyse):
+    x, plain = next(series(1)), gaussian(500, 4)
+    results = [analyse(x), analyse(x, serial=False), analyse(plain), analyse(plain, serial=True)]
+    assert [result.input.serial for result in results] == [True, False, False, True]
+    assert [any("--no-serial" in note for note in result.notes) for result in results] == [True, False, False, False]
 
 
 def test_false_alarms_are_nominal():
-    assert np.mean([not ngca.gaussian_test(x).gaussian for x in series(10)]) > 0.8
+    assert np.mean([not ngca.gaussian_test(x, serial=False).gaussian for x in series(10)]) > 0.8
     assert np.mean([not ngca.gaussian_test(x, serial=True).gaussian for x in series(100)]) <= 0.09
     assert np.mean([ngca.rpca(x, serial=True).dimension > 0 for x in series(100)]) <= 0.09
 

@@ -34,6 +34,22 @@ def shuffled(block: Block, seed: int) -> Block:
 
 
 @dataclass(frozen=True)
+class Head:
+    """The first `size` rows."""
+
+    rows: Block
+    size: int
+
+    @classmethod
+    def of(cls, block: Block, size: int) -> "Head":
+        return cls(Block(block.numbers[:size], block.values[:size]), size)
+
+    def __add__(self, other: "Head") -> "Head":
+        is_full = len(self.rows.numbers) == self.size
+        return self if is_full else Head.of(joined([self.rows, other.rows]), self.size)
+
+
+@dataclass(frozen=True)
 class Extremes:
     """The rows with the highest scores, highest first."""
 

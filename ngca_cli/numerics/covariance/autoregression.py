@@ -5,39 +5,44 @@ search run on them unchanged. The fitted autocovariances tell how much dependenc
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
 
-from ngca_cli.errors import require
 from ngca_cli.numerics.blocks import sampling
 from ngca_cli.numerics.blocks.rows import Block, Floats, Mapped, Rows, Summary, merge
 from ngca_cli.numerics.covariance.data import Data
 from ngca_cli.numerics.covariance.moments import Moments
 from ngca_cli.numerics.covariance.survey import survey
 
-_LONGEST_ORDER = 12
-_MOST_REGRESSORS = 400
-_LONGEST_LAG = 5000
-_STRETCHES = 20
+_LONGEST_ORDER = 12  # a year of months
+_MOST_REGRESSORS = 400  # bounds the cost of the fit
+_ROWS_A_REGRESSOR = 40  # with fewer, Akaike's criterion picks orders that are too long
+_FITTED_ROWS = 20_000  # fifty for each regressor; a longer series is thinned evenly
+_LEAST_ERROR = 1e-9  # of a direction's variance: less is rounding, as in a counter or a pure sine
+_LONGEST_LAG = 5000  # bounds the sum of autocovariances; the stretches below see anything slower
+_STRETCHES = 20  # the usual count for batch means (Schmeiser 1982)
 
 
 @dataclass(frozen=True)
 class Lagged:
-    """Each row followed by the `order` rows before it. A missing row spoils the rows that look back on it."""
+    """Each row followed by the `order` rows before it."""
 
     source: Rows
     order: int
+    closes_gaps: bool = False  # or else a missing row spoils the rows that look back on it
+    stride: int = 1  # only one row in so many is given
 
     def blocks(self) -> Iterator[Block]:
-        before = None
+        before, seen = None, 0
         for block in self.source.blocks():
+            block = block.complete() if self.closes_gaps else block
             before = np.full((self.order, block.values.shape[1]), np.nan) if before is None else before
-            run = np.vstack([before, block.values])
-            lags = [run[self.order - lag : len(run) - lag] for lag in range(self.order + 1)]
-            yield Block(block.numbers, np.hstack(lags))
-            before = run[-self.order :]
+            run, given = np.vstack([before, block.values]), slice(-seen % self.stride, None, self.stride)
+            lags = [run[self.order - lag : len(run) - lag][given] for lag in range(self.order + 1)]
+            yield Block(block.numbers[given], np.hstack(lags))
+            before, seen = run[-self.order :], seen + len(block.numbers)
 
     def fold(self, summarize: Callable[[Block], Summary]) -> Summary:
         complete = (block.complete() for block in self.blocks())
@@ -45,45 +50,84 @@ class Lagged:
         return summary
 
 
+def _lagged_moments(data: Data) -> tuple[Lagged, Moments]:
+    """Of the whitened rows, with as many lags as the rows and their gaps allow."""
+    n, p = data.n, data.p
+    longest = int(np.clip(min(n // (_ROWS_A_REGRESSOR * p), _MOST_REGRESSORS // p), 1, _LONGEST_ORDER))
+    stride = max(n // max(_FITTED_ROWS, _ROWS_A_REGRESSOR * p), 1)
+
+    def whitened(block: Block) -> Moments:
+        white = (block.values.reshape(-1, p) - data.moments.mean) @ data.whitener.T
+        return Moments.of(white.reshape(len(block.numbers), -1))
+
+    for order, closes_gaps in dict.fromkeys([(longest, False), (1, False), (longest, True)]):
+        lagged = Lagged(data.rows, order, closes_gaps)
+        moments = replace(lagged, stride=stride).fold(whitened)
+        if moments and moments.count * stride >= max(n / 2, min(n - 1, _rows_for_a_matrix(p))):
+            break
+    return lagged, moments
+
+
+def _rows_for_a_matrix(p: int) -> int:
+    """With fewer, the errors of a full matrix of coefficients are no longer like independent rows."""
+    return 4 * p + 12
+
+
+def _regression(moments: Moments, p: int, order: int) -> tuple[float, int, Floats]:
+    """Akaike's criterion, the order and the coefficients."""
+    past, covariance = slice(p, (order + 1) * p), moments.covariance
+    ridge = _LEAST_ERROR / 100 * np.eye(order * p)
+    coefficients = np.linalg.solve(covariance[past, past] + ridge, covariance[past, :p]).T
+    left, axes = np.linalg.eigh(covariance[:p, :p] - coefficients @ covariance[past, :p])
+    # What is predicted exactly has no errors to look at, so it stays as it is.
+    exact = axes[:, left < _LEAST_ERROR]
+    criterion = moments.count * np.log(np.maximum(left, _LEAST_ERROR)).sum() + 2 * order * p * p
+    return criterion, order, coefficients - exact @ exact.T @ coefficients
+
+
+def _common_coefficient(moments: Moments, data: Data) -> float:
+    """The columns' mean autocorrelation, less its bias of −(1 + 3ρ)/n (Kendall 1954)."""
+    p, root = data.p, data.spectrum.root / data.spectrum.scales[:, None]
+    lagged, past = (np.sum(root @ moments.scatter[part, p:] * root) for part in (slice(p), slice(p, None)))
+    return float(np.clip(lagged / past + (1 + 3 * lagged / past) / moments.count, -1, 1))
+
+
 @dataclass(frozen=True)
 class Autoregression:
     """Of the whitened rows."""
 
-    rows: Lagged
-    moments: Moments  # of the lagged rows
+    rows: Lagged  # in the table's own units
+    moments: Moments  # of the lagged, whitened rows
     coefficients: Floats  # (p, order × p)
+    n: int
 
     @classmethod
     def fit(cls, data: Data) -> "Autoregression":
-        """The order is chosen by Akaike's criterion."""
-        p, mean, whitener = data.p, data.moments.mean, data.whitener
-        white = Mapped(data.rows, lambda values: (values - mean) @ whitener.T)
-        longest = int(np.clip(min(data.n // (40 * p), _MOST_REGRESSORS // p), 1, _LONGEST_ORDER))
-        moments = Lagged(white, longest).fold(lambda block: Moments.of(block.values))
-        if longest > 1 and (moments is None or moments.count < data.n / 2):  # gaps cost long lags too many rows
-            longest, moments = 1, Lagged(white, 1).fold(lambda block: Moments.of(block.values))
-        count, needed = moments.count if moments else 0, 4 * p + 12
-        require(count >= needed, f"a time series needs {needed} rows that follow a complete row, not {count}")
-
-        def regression(order: int) -> tuple[float, int, Floats]:
-            past, covariance = slice(p, (order + 1) * p), moments.covariance
-            coefficients = np.linalg.lstsq(covariance[past, past], covariance[past, :p], rcond=1e-12)[0].T
-            left = np.linalg.eigvalsh(covariance[:p, :p] - coefficients @ covariance[past, :p])
-            return count * np.log(np.maximum(left, 1e-12)).sum() + 2 * order * p * p, order, coefficients
-
-        _, order, coefficients = min(map(regression, range(1, longest + 1)))
-        return cls(Lagged(white, order), moments.of_columns(np.arange((order + 1) * p)), coefficients)
+        """The order is chosen by Akaike's criterion. In too few rows, all columns share one coefficient."""
+        (lagged, moments), p = _lagged_moments(data), data.p
+        if moments.count >= _rows_for_a_matrix(p):
+            _, order, coefficients = min(_regression(moments, p, order) for order in range(1, lagged.order + 1))
+        else:
+            order, coefficients = 1, _common_coefficient(moments, data) * np.eye(p)
+        return cls(replace(lagged, order=order), moments.of_columns(np.arange((order + 1) * p)), coefficients, data.n)
 
     def innovations(self, data: Data) -> Data:
         """The one-step prediction errors in the table's own units, each scaled to the same variance."""
-        p, mean, root = data.p, self.moments.mean, data.spectrum.root
-        precision = np.linalg.pinv(self.moments.scatter[p:, p:], rcond=1e-12, hermitian=True)
+        p, lags, count = data.p, self.rows.order + 1, self.moments.count
+        to_white = np.kron(np.eye(lags), data.whitener)
+        root = np.linalg.inv(data.whitener)
+        mean = (data.moments.mean + self.moments.mean.reshape(lags, p) @ root.T).ravel()
+        weights = root @ np.hstack([np.eye(p), -self.coefficients]) @ to_white
+        has_leverage = _rows_for_a_matrix(p) <= count and data.n < _FITTED_ROWS
+        precision = np.linalg.pinv(self.moments.scatter[p:, p:], 1e-12, hermitian=True) if has_leverage else None
 
         def errors(lagged: Floats) -> Floats:
-            now, past = np.hsplit(lagged - mean, [p])
-            leverage = np.minimum(np.einsum("ij,ij->i", past @ precision, past), 0.9)
-            studentized: Floats = (now - past @ self.coefficients.T) / np.sqrt(1 - leverage)[:, None] @ root.T
-            return studentized
+            centred = lagged - mean
+            plain: Floats = centred @ weights.T
+            if precision is not None:
+                past = centred @ to_white[p:].T
+                plain /= np.sqrt(1 - np.minimum(np.einsum("ij,ij->i", past @ precision, past), 0.9))[:, None]
+            return plain
 
         rows = Mapped(self.rows, errors)
         found = survey(rows, len(data.sample.numbers) / data.n, data.seed)
@@ -93,7 +137,7 @@ class Autoregression:
     def linear_inflation(self, axes: Floats) -> Floats:
         """`product_inflation` for a Gaussian process with these autocovariances (Bartlett 1946)."""
         p, width = self.coefficients.shape
-        n = self.moments.count
+        n = self.n
         companion = np.vstack([self.coefficients, np.eye(width - p, width)])
         slowest = max(np.abs(np.linalg.eigvals(companion)).max(), 1e-9)
         # Least squares understates persistence by about (p + 3)/n of itself (Kendall 1954, for one series).

@@ -1,4 +1,4 @@
-"""The first pass over a table: its moments, a random sample, and how much each row resembles the one before."""
+"""The first pass over a table: its moments, a random sample, and its first rows."""
 
 from typing import NamedTuple
 
@@ -7,36 +7,31 @@ import numpy as np
 from ngca_cli.numerics.blocks import sampling
 from ngca_cli.numerics.blocks.rows import Block, Floats, Rows
 from ngca_cli.numerics.covariance.moments import Moments
+from ngca_cli.numerics.covariance.row_order import HEAD_ROWS, Order, row_order
 
-_NEIGHBOURS = 1000  # rows of each block that are compared with the row before
+_HEAD_CELLS = 1_000_000  # bounds the memory that the first rows of a wide table take
 _DISCRETE_VALUES = 20
 
 
 class Survey(NamedTuple):
     moments: Moments
     parts: list[Block]
-    steps: Floats  # by column: the sum of squared successive differences, and twice the sum of squares
-    step_count: int
+    head: sampling.Head
 
-    def serial_correlation(self) -> float:
-        """The largest lag-one autocorrelation of any column (von Neumann's ratio), or 0 if chance explains it."""
-        differences, squares = self.steps[:, self.steps[1] > 0]
-        largest = float(np.max(np.abs(1 - differences / squares), initial=0))
-        chance = (3 + np.sqrt(2 * np.log(len(squares) + 1))) / np.sqrt(max(self.step_count, 1))
-        return largest if largest > max(0.2, chance) else 0.0
+    def order(self, sample: Block) -> Order:
+        """The first rows show quick dependence, and the sample, as a thinned series, slow dependence."""
+        stretches = [self.head.rows.values]
+        if len(stretches[0]) < self.moments.count:
+            stretches.append(sample.values[np.argsort(sample.numbers[: self.head.size])])
+        return row_order(*stretches)
 
 
 def survey(rows: Rows, share: float, seed: int, *, diagonal: bool = False) -> Survey | None:
     """None if no row is complete. `share` is the part of the rows to sample."""
 
     def summarize(block: Block) -> Survey:
-        head = block.values[:_NEIGHBOURS]
-        with np.errstate(over="ignore", invalid="ignore"):
-            change = np.diff(head, axis=0)
-            steps = np.array([np.einsum("ij,ij->j", change, change), 2 * Moments.of(head, diagonal=True).scatter])
-        return Survey(
-            Moments.of(block.values, diagonal=diagonal), sampling.draw(block, share, seed), steps, len(change)
-        )
+        head = sampling.Head.of(block, min(HEAD_ROWS, max(_HEAD_CELLS // block.values.shape[1], 200)))
+        return Survey(Moments.of(block.values, diagonal=diagonal), sampling.draw(block, share, seed), head)
 
     return rows.fold(summarize)
 

@@ -1,0 +1,161 @@
+"""Whether the order of the rows says nothing, comes from sorting, or makes them a time series.
+
+Rows that resemble their neighbours are only sorted if a trend and some steps in the mean describe them better than
+an autoregression does, and leave little of the resemblance.
+"""
+
+from typing import Literal
+
+import numpy as np
+
+from ngca_cli.numerics.blocks.rows import Floats
+from ngca_cli.numerics.covariance import sorting
+from ngca_cli.numerics.distributions import normal_score
+
+Order = Literal["independent", "sorted", "series"]
+
+HEAD_ROWS = 5000  # enough to see an autocorrelation of 0.06, which widens no interval by 1%
+_FEWEST_ROWS = 20  # in fewer, no autocorrelation can reach the level below
+_MOST_COLUMNS = 48  # bounds the work; more would also hide a single dependent direction in noise
+_ROWS_A_COLUMN = 5  # with fewer, whitening itself ties the rows together
+_FALSE_ALARMS = 3e-4  # for each of the nine tests, so about one independent table in 500 is looked at further
+_WINDOWS = ((1, 1), (2, 2), (3, 12))  # of lags: the second sees a period of four rows, the third slow drifts in noise
+_MEMORIES = (1, 2, 4, 8, 16, 32, 64)  # rows averaged in the regressors of Corsi's (2009) autoregression
+_FENCE = 3  # times the span of the middle 90%: ten deviations of a Gaussian, so only wild values are clipped
+_NEGLIGIBLE = 0.05  # of the resemblance: sorted real tables leave up to 0.03, and a square wave in AR(0.3) noise 0.1
+_EXPLAINED = 0.02  # a direction with less of its variance left is a function of the keys, such as a total or a square
+
+
+def row_order(*stretches: Floats) -> Order:
+    """Each stretch holds complete rows in the table's order: consecutive ones, or a random sample of them."""
+    found: Order = "independent"
+    for stretch in stretches:
+        order = _order(stretch)
+        if order == "series":
+            return order
+        found = order if order == "sorted" else found
+    return found
+
+
+def _order(values: Floats) -> Order:
+    values = values[np.r_[True, (values[1:] != values[:-1]).any(axis=1)]]  # a copy is no evidence
+    if len(values) < _FEWEST_ROWS:
+        return "independent"
+    z = _standardized(_telling_columns(values))
+    if not _dependence(z, np.full((len(z), 1), len(z) ** -0.5)):
+        return "independent"
+    keys = sorting.sort_keys(z)
+    return "series" if _is_series(np.delete(z, keys, axis=1), sorting.trend(z[:, keys])) else "sorted"
+
+
+def _telling_columns(values: Floats) -> Floats:
+    """Of too many columns, those that plainly follow the row before, and an even spread of the others."""
+    n, p = values.shape
+    most = min(_MOST_COLUMNS, n // _ROWS_A_COLUMN)
+    if p <= most:
+        return values
+    centred = values - values.mean(axis=0)
+    scores = np.abs(_scores(centred[1:] * centred[:-1]))
+    plain = np.argsort(-scores)[: min(most // 2, np.sum(scores > normal_score(_FALSE_ALARMS / (2 * p))))]
+    return values[:, np.union1d(plain, np.linspace(0, p - 1, most - len(plain)).astype(int))]
+
+
+def _standardized(values: Floats) -> Floats:
+    low, high = np.sort(values, axis=0)[[len(values) // 20, -1 - len(values) // 20]]
+    span = high - low
+    z = np.clip((values - low)[:, span > 0] / span[span > 0], -_FENCE, 1 + _FENCE)
+    z -= z.mean(axis=0)
+    scaled: Floats = z / z.std(axis=0)
+    return scaled
+
+
+def _white(z: Floats, floor: float = 1e-9) -> Floats:
+    variances, axes = np.linalg.eigh(z.T @ z / len(z))
+    kept = variances > floor
+    white: Floats = z @ (axes[:, kept] / np.sqrt(variances[kept]))
+    return white
+
+
+def _past(y: Floats, first: int, last: int) -> Floats:
+    """For each row, the sum of the rows from `first` to `last` before it."""
+    sums = np.cumsum(np.vstack([np.zeros((last + 1, y.shape[1])), y]), axis=0)
+    window: Floats = sums[last + 1 - first : len(sums) - first] - sums[: len(y)]
+    return window
+
+
+def _scores(products: Floats, bias: float | Floats = 0) -> Floats:
+    """Each column's sum over its own spread, which holds for heavy tails and for groups of unequal variance."""
+    scores: Floats = (products.sum(axis=0) + bias) / np.sqrt(np.einsum("ij,ij->j", products, products) + 1e-300)
+    return scores
+
+
+def _dependence(z: Floats, fitted: Floats) -> bool:
+    """Whether `z`, the residuals on the orthonormal columns `fitted`, follow their past.
+
+    That is tested in each column, in the directions that follow it most and least, and in all directions together.
+    """
+    y = _white(z)
+    p = y.shape[1]
+    if not p:
+        return False
+    single, of_columns = normal_score(_FALSE_ALARMS / np.array([2, 2 * z.shape[1]]))
+    # The largest eigenvalue of a symmetric noise matrix is near √(2p) standard errors (Wigner 1958), and varies less.
+    of_extremes = np.sqrt(2 * p - 2) + single - 1 + 1 / p
+    bounds = np.repeat([of_columns, of_extremes, single], [z.shape[1], 2, 1])
+    for first, last in _WINDOWS:
+        past = _past(y, first, last)
+        lagged = y.T @ past
+        extreme = np.linalg.eigh(lagged + lagged.T)[1][:, [0, -1]]
+        products = np.column_stack(
+            [z * _past(z, first, last), (y @ extreme) * (past @ extreme), np.einsum("ij,ij->i", y, past)]
+        )
+        bias = np.sum(fitted * _past(fitted, first, last)) * np.r_[np.mean(z**2, axis=0), 1, 1, p]
+        if np.any(np.abs(_scores(products, bias)) > bounds):
+            return True
+    return False
+
+
+def _slow_directions(y: Floats) -> Floats:
+    """White rows, turned to the directions that follow their past most, and cut to those that do so beyond chance."""
+    n, p = y.shape
+    past = _past(y, 1, 4) / 2
+    values, axes = np.linalg.eigh(y.T @ past + past.T @ y)
+    slow: Floats = y @ axes[:, values >= min(values[-1], 2 * np.sqrt(2 * p * n))]
+    return slow
+
+
+def _autoregression_length(y: Floats) -> float:
+    """The description length of the columns, each regressed on its own recent means, as many as pay."""
+    n = len(y)
+    terms = np.stack([*(_past(y, 1, memory) for memory in _MEMORIES), y], axis=2).transpose(1, 0, 2)
+    explained = np.asarray(np.linalg.qr(terms, mode="r"))[:, :, -1] ** 2
+    left = np.cumsum(explained[:, ::-1], axis=1)[:, ::-1] + 1e-9 * n
+    return float(np.sum(np.min(n * np.log(left) + np.log(n) * np.arange(left.shape[1]), axis=1)))
+
+
+def _resemblance(y: Floats, *, alternation: bool = True) -> float:
+    """The squared autocorrelations of white rows at lags 1 and 2, summed over directions, less what chance adds."""
+    n, p = y.shape
+    lagged = np.array([y[lag:].T @ y[:-lag] for lag in (1, 2)])
+    values = np.linalg.eigvalsh(lagged + lagged.mT) / (2 * n)
+    counted = values if alternation else np.maximum(values[0], 0)
+    return float(np.sum(counted**2) - p * (p + 1) / n * (1 if alternation else 1 / 4))
+
+
+def _outside(y: Floats, basis: Floats) -> Floats:
+    return _white(y - basis @ (basis.T @ y), _EXPLAINED)
+
+
+def _is_series(z: Floats, trend: Floats) -> bool:
+    whole = _white(z)
+    y, resemblance = _outside(whole, trend), _resemblance(whole)
+    if _resemblance(y) < _NEGLIGIBLE * resemblance or not _dependence(y, trend):
+        return False
+    slow = _slow_directions(y)
+    steps = sorting.fit_steps(slow, trend)
+    if _autoregression_length(slow) < steps.length:
+        return True
+    rest = _outside(y, steps.basis)
+    # Rows that alternate within groups are pairs, such as a male and a female, unless that is most of the order.
+    matters = _resemblance(rest, alternation=False) > _NEGLIGIBLE * resemblance or _resemblance(rest) > resemblance / 2
+    return matters and _dependence(rest, steps.basis)

@@ -1,0 +1,84 @@
+"""What sorting does to independent rows: it leaves key columns in order, a trend along them, and steps in the mean."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ngca_cli.numerics.blocks.rows import Floats
+from ngca_cli.numerics.distributions import normal_score
+from ngca_cli.numerics.linalg import squared_norms
+
+_RISES_A_FALL = 4  # a key falls once a group, so this allows groups of five rows
+_LEAST_RISES = 8  # chance puts so many pairs in order once in 256 times
+_TREND_DEGREE = 3  # in a key's normal scores; steps take up what a cubic leaves
+_MOST_STEPS = 120  # bounds the work, which grows with its square
+_ROWS_A_STEP = 5  # shorter groups cannot be told from a series
+_STEPS_AHEAD = 3  # a short group pays only once both of its ends are in
+
+
+def sort_keys(values: Floats) -> list[int]:
+    """The columns that are in order, either way: throughout, within groups, or among the ties of earlier keys."""
+    moves = np.sign(np.diff(values, axis=0))
+    rises, falls = _rises_and_falls(moves)
+    keys = np.flatnonzero((falls == 0) & (rises > 0)).tolist()
+    while True:
+        rises, falls = _rises_and_falls(moves[~moves[:, keys].any(axis=1)])
+        found = np.flatnonzero(rises >= _RISES_A_FALL * falls + _LEAST_RISES)
+        if not len(found):
+            return keys
+        keys.append(int(found[np.argmin((falls[found] + 1) / rises[found])]))
+
+
+def _rises_and_falls(moves: Floats) -> tuple[Floats, Floats]:
+    up, down = (moves > 0).sum(axis=0), (moves < 0).sum(axis=0)
+    return np.maximum(up, down), np.minimum(up, down)
+
+
+def trend(keys: Floats) -> Floats:
+    """Orthonormal columns that span smooth functions of the keys, and of the position, for a key that is not there."""
+    n = len(keys)
+    ordered = np.sort(keys, axis=0)
+    ranks = [np.searchsorted(column, key) for column, key in zip(ordered.T, keys.T, strict=True)]
+    scores = normal_score((np.column_stack([np.arange(n), *ranks]) + 0.5) / n)
+    terms = np.hstack([np.ones((n, 1)), keys, *(scores**k for k in range(1, _TREND_DEGREE + 1))])
+    left, sizes, _ = np.linalg.svd(terms, full_matrices=False)
+    basis: Floats = left[:, sizes > 1e-8 * sizes[0]]
+    return basis
+
+
+class Steps(NamedTuple):
+    basis: Floats  # orthonormal columns: the trend, then the steps
+    length: float  # the description length of the rows, in units of deviance
+
+
+def fit_steps(y: Floats, basis: Floats) -> Steps:
+    """Add steps in the mean of `y` to `basis` by forward selection, as many as minimize the description length."""
+    n = len(y)
+    start, most = basis.shape[1], min(_MOST_STEPS, n // _ROWS_A_STEP)
+    rows = np.vstack([basis.T, np.empty((most, n))])
+    rest = y - basis @ (basis.T @ y)
+    # For the step after each row: its products with what is left of y, and its squared norm outside the basis.
+    sums, norms = np.cumsum(rest, axis=0), np.arange(1, n + 1) - squared_norms(np.cumsum(basis, axis=0))
+    squares = totals = np.sum(rest**2, axis=0) + 1e-9 * n
+    best, lowest = 0, _length(n, 0, squares, totals)
+    for count in range(1, most + 1):
+        if count > best + _STEPS_AHEAD:
+            break
+        end = int(np.argmax(sums**2 @ (1 / squares) / np.maximum(norms, 1e-3))) + 1
+        known = rows[: start + count - 1]
+        step = (np.arange(n) < end) - known[:, :end].sum(axis=1) @ known
+        rows[len(known)] = step = step / max(np.linalg.norm(step), 1e-6)
+        sizes, running = step @ y, np.cumsum(step)
+        sums -= np.outer(running, sizes)
+        norms -= running**2
+        squares = np.maximum(squares - sizes**2, 1e-9 * n)
+        if (length := _length(n, count, squares, totals)) < lowest:
+            best, lowest = count, length
+    return Steps(rows[: start + best].T, lowest)
+
+
+def _length(n: int, count: int, squares: Floats, totals: Floats) -> float:
+    """−2 log of the marginal likelihood, if steps may fall anywhere and groups' means vary as much as the rows do."""
+    rows_a_group, noise = n / (count + 1), squares * n / (n - count)
+    step = 2 * (np.log(rows_a_group) + 1) + np.log(rows_a_group * totals / noise).sum()
+    return float(n * np.log(noise).sum() + count * step)
