@@ -1,21 +1,20 @@
 """From an opened table to data ready for the numerics, and back from their coordinates to the user's columns."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from ngca_cli.analyses.enough_rows import RowNeed
+from ngca_cli.analyses.usable_columns import Columns
 from ngca_cli.errors import quoted, remedy, require
-from ngca_cli.numerics.blocks import sampling
-from ngca_cli.numerics.blocks.rows import Block, Floats, Ints, Mapped, Rows
-from ngca_cli.numerics.covariance import rank
+from ngca_cli.numerics.blocks.copies import Distinct
+from ngca_cli.numerics.blocks.rows import Floats, Ints, Mapped, Rows, Without
 from ngca_cli.numerics.covariance.autoregression import Autoregression
 from ngca_cli.numerics.covariance.data import Data
-from ngca_cli.numerics.covariance.moments import Moments, Spectrum
 from ngca_cli.numerics.covariance.reduction import DENSE_COLUMNS, Reduction, reduce
 from ngca_cli.numerics.covariance.survey import Survey, discrete_columns, survey
-from ngca_cli.numerics.covariance.wild_rows import Bulk
 from ngca_cli.numerics.linalg import orthonormal, unit
 from ngca_cli.numerics.normality import sizes
 from ngca_cli.options.shared import Analysing, Inferring
@@ -23,10 +22,13 @@ from ngca_cli.options.simulate_options import MOST_COLUMNS
 from ngca_cli.results.base import Input, SkippedColumn
 from ngca_cli.tables.table import Table
 
-_ORDER_NOTES = {
+ORDER_NOTES = {
     "series": "Rows depend on the rows before them, so they were taken as a time series; --no-serial overrules that.",
     "sorted": "The rows look only sorted or grouped, so they were taken as independent; --serial overrules that.",
 }
+
+_LEAST_SAMPLE = 5000  # rows: gives fourth moments to a few percent, and fills a figure
+_WIDE_SAMPLE = 2000  # rows that start the subspace iteration, by a Gram matrix that takes a second to decompose
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,15 @@ class Prepared:
     input: Input
     dropped: list[str]  # constant and dependent columns
     notes: list[str]
+    all_rows: Rows  # in the working columns, with the copies and outliers that `data` lacks
+    steps: "_Steps"
+    copies: int = 0
+
+    def without(self, numbers: Ints) -> "Prepared":
+        """Prepared afresh from the other rows, on which more columns may be constant or dependent."""
+        steps = replace(self.steps, rows=Without(self.steps.rows, numbers))
+        rest = steps.prepared(steps.survey(), self.input.rows_used)
+        return replace(rest, input=replace(rest.input, serial=self.input.serial), notes=self.notes, copies=self.copies)
 
     @property
     def mean(self) -> Floats:
@@ -83,35 +94,72 @@ class Prepared:
         return {"input": self.input, "notes": self.notes + notes}
 
 
-def _sample_size(p: int, pca: int | None) -> int:
-    if pca and p > DENSE_COLUMNS:
-        return max(min(sizes.SAMPLE_CELLS // p, 2000), 2 * pca + 20)
-    return max(sizes.search_rows(p), 5000)
+@dataclass(frozen=True)
+class _Steps:
+    """From some of a table's rows to their `Prepared`."""
 
+    table: Table
+    rows: Rows
+    options: Analysing
+    pca: int | None
+    pca_on_correlations: bool
+    rows_needed: Callable[[int], int]
+    copies: int = 0
 
-def _sampled(rows: Rows, found: Survey, size: int, seed: int) -> Block:
-    """The `size` rows with the lowest keys. The first pass draws too few only where many rows were incomplete."""
-    n, parts = found.moments.count, found.parts
-    if sum(len(part.numbers) for part in parts) < min(size, n):
-        parts = rows.fold(lambda block: sampling.draw(block, 1.2 * size / n + 20 / n, seed))
-    return sampling.shuffled(sampling.joined(parts), seed).take(slice(size))
+    def _surveyed(self, rows: Rows, p: int) -> Survey | None:
+        is_wide = self.pca is not None and p > max(DENSE_COLUMNS, self.pca)
+        size = max(sizes.search_rows(p), _LEAST_SAMPLE)
+        if is_wide and self.pca:
+            size = max(min(sizes.SAMPLE_CELLS // p, _WIDE_SAMPLE), 2 * self.pca + 20)
+        most, is_inferring = self.table.rows_read - self.copies, isinstance(self.options, Inferring)
+        return survey(rows, most, size, self.options.seed, diagonal=is_wide, for_inference=is_inferring)
 
+    def need(self, n: int) -> RowNeed:
+        return RowNeed(self.table, self.rows_needed, n, self.copies)
 
-def _only(rows: Rows, kept: Ints, width: int) -> Rows:
-    return rows if len(kept) == width else Mapped(rows, lambda values: values[:, kept])
+    def survey(self) -> Survey:
+        p = len(self.table.columns)
+        found = self._surveyed(self.rows, p)
+        n = found.moments.count if found else 0
+        if n < self.table.rows_read and self.rows is self.table:
+            self.table.explain_missing(n)  # refuses columns that are mostly empty
+        self.need(n).require(self.pca or p, least=min(p + 1, 3))
+        assert found is not None
+        return found
 
+    def without_copies(self, found: Survey) -> tuple["_Steps", Survey]:
+        if not found.has_copies():
+            return self, found
+        distinct = Distinct.of(self.rows, found.moments.count)
+        steps = replace(self, rows=distinct, copies=distinct.copies)
+        return steps, steps.survey()
 
-def _wild_notes(origin: str, names: list[str], rows: Rows, moments: Moments, bulk: Bulk) -> list[str]:
-    swelling = moments.deviations / bulk.spreads
-    wild = bulk.wild_rows(rows).tolist() if swelling.max() > 10 else []
-    if not wild:
-        return []
-    which = f"row{'s' * (len(wild) > 1)} {', '.join(map(str, wild[:5]))}{' and more' * (len(wild) > 5)}"
-    columns = quoted([name for name, ratio in zip(names, swelling, strict=True) if ratio > 10])
-    advice = "if those values stand for missing cells, name them with --missing"
-    # Past this, centring the other rows would round away what tells the columns apart.
-    require(np.sum(swelling > 1e10) < 2, f"{origin}: beside {which}, {columns} are lost in rounding; {advice}")
-    return [f"The spread of {columns} is nearly all due to extreme {which}; {advice}."]
+    def prepared(self, found: Survey, rows_used: int) -> Prepared:
+        table, need, reduction = self.table, self.need(found.moments.count), None
+        columns = Columns.varying(table.name, self.rows, table.columns, found)
+        if self.pca:
+            need.require(self.pca)
+            data, reduction = self._reduced(columns, self.pca)
+            all_rows: Rows = Mapped(columns.picked(table), reduction.scores)
+        else:
+            need.require(len(columns.places), least=len(columns.places) + 1)
+            columns, spectrum = columns.independent()
+            need.require(len(columns.places))
+            data = Data.of(columns.rows, columns.moments, columns.sample, self.options.seed, spectrum)
+            all_rows = columns.picked(table)
+        skipped = [SkippedColumn(name, reason) for name, reason in (*table.skipped, *columns.dropped.items())]
+        described = Input(table.name, table.rows_read, rows_used, columns.names, skipped, data.p)
+        return Prepared(data, reduction, described, list(columns.dropped), [], all_rows, self, self.copies)
+
+    def _reduced(self, columns: Columns, count: int) -> tuple[Data, Reduction]:
+        with remedy("lower --pca"):
+            reduction = reduce(
+                columns.rows, columns.moments, columns.sample.values, count, standardize=self.pca_on_correlations
+            )
+        rows = Mapped(columns.rows, reduction.scores)
+        found = self._surveyed(rows, count)
+        assert found is not None
+        return Data.of(rows, found.moments, found.sample, self.options.seed), reduction
 
 
 def prepare(
@@ -122,76 +170,49 @@ def prepare(
     pca_on_correlations: bool = True,
     rows_needed: Callable[[int], int] = sizes.rows_needed,
 ) -> Prepared:
-    names, seed = table.columns, options.seed
+    """For an analysis that states probabilities, copies of rows are left out and a time series is recognized."""
     require(
-        pca or len(names) <= MOST_COLUMNS,
-        f"{table.name} has {len(names):,} number columns, and the limit is {MOST_COLUMNS:,}; use --pca or --columns",
+        pca or len(table.columns) <= MOST_COLUMNS,
+        f"{table.name} has {len(table.columns):,} number columns, and the limit is {MOST_COLUMNS:,}; "
+        "use --pca or --columns",
     )
-    size = _sample_size(len(names), pca)
-    is_wide = bool(pca) and len(names) > DENSE_COLUMNS
-    found = survey(table, 1.2 * size / max(table.rows_read, 1), seed, diagonal=is_wide)
-    n = found.moments.count if found else 0
+    steps = _Steps(table, table, options, pca, pca_on_correlations, rows_needed)
+    found = steps.survey()
+    n = found.moments.count
     notes = [*table.notes, *(table.explain_missing(n) if n < table.rows_read else ())]
+    if isinstance(options, Inferring):
+        steps, found = steps.without_copies(found)
+    prepared = steps.prepared(found, n)
+    prepared = replace(prepared, notes=notes + _copy_notes(steps.copies, n) + _reduction_notes(prepared))
+    return _in_order(prepared, found, options.serial) if isinstance(options, Inferring) else prepared
 
-    def require_rows(p: int, needed: int) -> None:
-        fitting = max((k for k in range(1, min(p, n)) if rows_needed(k) <= n), default=0)
-        advice = f"use --pca {fitting} or less, or" if fitting else "no --pca can help with so few, so"
-        require(
-            n >= needed,
-            f"{table.name} has too few rows: {p:,} column{'s need' if p > 1 else ' needs'} at least {rows_needed(p):,}"
-            f" and it has {n:,}; {advice} add rows",
-        )
 
-    require_rows(pca or len(names), 3 if len(names) > 1 else 2)
-    assert found is not None
-    deviations = found.moments.deviations
-    unfit = [names[k] for k in np.flatnonzero(~((deviations == 0) | ((deviations > 1e-70) & (deviations < 1e70))))]
-    require(not unfit, f"{table.name}: the spread of {quoted(unfit)} is beyond 1e±70; rescale or use --exclude")
-    constant = rank.is_constant(found.moments)
-    dropped = {names[k]: "constant" for k in np.flatnonzero(constant)}
-    kept = np.flatnonzero(~constant)
-    require(len(kept), f"{table.name}: every number column is constant, so there is nothing to analyse")
-    sample = _sampled(table, found, size, seed)
-    rows, moments = _only(table, kept, len(names)), found.moments.of_columns(kept)
-    sample, reduction, spectrum = sample.holding(sample.values[:, kept]), None, None
-    bulk = Bulk.of(sample.values)
-    wild = _wild_notes(table.name, [names[k] for k in kept], rows, moments, bulk)
-    notes += wild
-
-    if pca:
-        require_rows(pca, rows_needed(pca))
-        with remedy("lower --pca"):
-            reduction = reduce(rows, moments, sample.values, pca, standardize=pca_on_correlations)
-        rows, size = Mapped(rows, reduction.scores), _sample_size(pca, None)
-        found = survey(rows, 1.2 * size / n, seed)
-        assert found is not None
-        moments, sample = found.moments, _sampled(rows, found, size, seed)
-        matrix = "correlation" if pca_on_correlations else "covariance"
-        total = reduction.variances.sum() + reduction.lost_variance
-        notes.append(
-            f"Working in the top {pca} principal components of the {matrix}"
-            f" matrix, which hold {reduction.variances.sum() / total:.1%} of its trace."
-        )
-    else:
-        require_rows(len(kept), len(kept) + 1)
-        spectrum = Spectrum.of(moments)
-        if spectrum.values[-1] <= rank.RANK_TOLERANCE:
-            # One wild row makes all columns correlate to within rounding, though none depends on the others.
-            dependent = rank.dependent_columns(bulk.tamed_moments(rows) if wild else moments)
-            for column, others in sorted(dependent.items()):
-                dropped[names[kept[column]]] = f"dependent on {quoted([names[k] for k in kept[others]], 3)}"
-            free = np.setdiff1d(np.arange(len(kept)), list(dependent))
-            kept, moments, sample = kept[free], moments.of_columns(free), sample.holding(sample.values[:, free])
-            rows, spectrum = _only(table, kept, len(names)), None
-        require_rows(len(kept), rows_needed(len(kept)))
-
-    data = Data.of(rows, moments, sample, seed, spectrum)
-    skipped = [SkippedColumn(name, reason) for name, reason in (*table.skipped, *dropped.items())]
-    serial = options.serial if isinstance(options, Inferring) else False
+def _in_order(prepared: Prepared, found: Survey, serial: bool | None) -> Prepared:
+    """A series loses its first row, which has no past, so only a table with a row to spare can be one."""
+    data, notes = prepared.data, prepared.notes
+    needed = prepared.steps.rows_needed(data.p) + 1
     if serial is None:
-        order = found.order(sample)
-        serial = order == "series" and n > rows_needed(data.p)
-        notes += [_ORDER_NOTES[order]] if serial or order == "sorted" else []
-    require_rows(data.p, rows_needed(data.p) + bool(serial))
-    described = Input(table.name, table.rows_read, n, [names[k] for k in kept], skipped, data.p, bool(serial))
-    return Prepared(data, reduction, described, list(dropped), notes)
+        order = found.order()
+        serial = order == "series" and data.n >= needed
+        notes = [*notes, ORDER_NOTES[order]] if serial or order == "sorted" else notes
+    require(not serial or data.n >= needed, f"{prepared.input.name}: --serial needs {needed:,} rows, not {data.n:,}")
+    return replace(prepared, input=replace(prepared.input, serial=serial), notes=notes)
+
+
+def _copy_notes(copies: int, n: int) -> list[str]:
+    if not copies:
+        return []
+    return [
+        f"{copies:,} of {n:,} rows are exact copies of earlier rows, far more than the columns' precision explains. "
+        f"They add no evidence: each of the {n - copies:,} distinct rows counts once."
+    ]
+
+
+def _reduction_notes(prepared: Prepared) -> list[str]:
+    if not (reduction := prepared.reduction):
+        return []
+    matrix, held = "correlation" if prepared.steps.pca_on_correlations else "covariance", reduction.variances.sum()
+    return [
+        f"Working in the top {prepared.data.p} principal components of the {matrix} matrix, "
+        f"which hold {held / (held + reduction.lost_variance):.1%} of its trace."
+    ]

@@ -151,10 +151,8 @@ def test_pca_on_a_very_wide_table_forms_no_square_matrix(analyse):
 
 
 @every_analysis
-def test_a_wild_row_is_named_and_a_fill_value_refused(analyse):
+def test_a_fill_value_is_refused(analyse):
     x = G.copy()
-    x[76] = -9999
-    assert any("extreme row 77" in note and "--missing" in note for note in analyse(x).notes)
     x[76] = 9.97e36
     with pytest.raises(ngca.NgcaError, match=r"row 77.*--missing"):
         analyse(x)

@@ -52,6 +52,17 @@ def merge(first: Any, second: Any) -> Any:
     return first + second
 
 
+def fold_kept(source: Rows, keep: Callable[[Block], Block], summarize: Callable[[Block], Summary]) -> Summary:
+    """`source.fold` on the rows that `keep` leaves in each block."""
+
+    def of_the_rest(block: Block) -> Any:
+        rest = keep(block)
+        return summarize(rest) if len(rest.numbers) else None
+
+    summary: Summary = source.fold(of_the_rest)
+    return summary
+
+
 @dataclass(frozen=True)
 class Mapped:
     """`source` with a function applied to the values of each block."""
@@ -80,13 +91,7 @@ class Without:
 
     def fold(self, summarize: Callable[[Block], Summary]) -> Summary:
         numbers = self.numbers
-
-        def of_the_rest(block: Block) -> Any:
-            rest = block.without(numbers)
-            return summarize(rest) if len(rest.numbers) else None
-
-        summary: Summary = self.source.fold(of_the_rest)
-        return summary
+        return fold_kept(self.source, lambda block: block.without(numbers), summarize)
 
 
 @dataclass(frozen=True)

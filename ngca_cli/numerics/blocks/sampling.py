@@ -3,25 +3,30 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ngca_cli.numerics.blocks.rows import Block, Floats, Ints
 
 EXTREMES_KEPT = 100
 
 
-def random_keys(numbers: Ints, seed: int) -> Floats:
-    """A uniform number for each row: the SplitMix64 sequence (Steele, Lea and Flood 2014) at its row number."""
-    start = np.random.SeedSequence(seed).generate_state(1, np.uint64)
-    state = numbers.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + start
+def scrambled(state: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """The output function of SplitMix64 (Steele, Lea and Flood 2014), in which every bit moves every other."""
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         state = (state ^ (state >> np.uint64(shift))) * np.uint64(factor)
-    keys: Floats = (state ^ (state >> np.uint64(31))) / 2.0**64
+    return state ^ (state >> np.uint64(31))
+
+
+def random_keys(numbers: Ints, seed: int) -> Floats:
+    """A uniform number for each row: the SplitMix64 sequence at its row number."""
+    start = np.random.SeedSequence(seed).generate_state(1, np.uint64)
+    keys: Floats = scrambled(numbers.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + start) / 2.0**64
     return keys
 
 
 def draw(block: Block, share: float, seed: int) -> list[Block]:
     """This block's part of a sample that holds about `share` of all rows. Lists merge by `+`."""
-    return [block.take(random_keys(block.numbers, seed) <= share)]
+    return [block.take(slice(None) if share >= 1 else random_keys(block.numbers, seed) <= share)]
 
 
 def joined(blocks: list[Block]) -> Block:
@@ -31,6 +36,21 @@ def joined(blocks: list[Block]) -> Block:
 def shuffled(block: Block, seed: int) -> Block:
     """In key order, so that every leading stretch is itself a random sample."""
     return block.take(np.argsort(random_keys(block.numbers, seed)))
+
+
+def lowest(parts: list[Block], size: int, seed: int) -> Block:
+    """The first `size` rows of `shuffled(joined(parts))`. It empties the list, so that no row is held twice."""
+    numbers = np.concatenate([part.numbers for part in parts])
+    order = np.argsort(random_keys(numbers, seed))[:size]
+    if len(parts) == 1:
+        return parts.pop().take(order)
+    values, places = np.empty((len(order), parts[0].values.shape[1])), np.full(len(numbers), -1)
+    places[order] = np.arange(len(order))
+    while parts:
+        part = parts.pop()
+        places, own = np.split(places, [len(places) - len(part.numbers)])
+        values[own[own >= 0]] = part.values[own >= 0]
+    return Block(numbers[order], values)
 
 
 @dataclass(frozen=True)

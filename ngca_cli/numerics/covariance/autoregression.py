@@ -10,7 +10,6 @@ from functools import reduce
 
 import numpy as np
 
-from ngca_cli.numerics.blocks import sampling
 from ngca_cli.numerics.blocks.rows import Block, Floats, Mapped, Rows, Summary, merge
 from ngca_cli.numerics.covariance.data import Data
 from ngca_cli.numerics.covariance.moments import Moments
@@ -130,9 +129,9 @@ class Autoregression:
             return plain
 
         rows = Mapped(self.rows, errors)
-        found = survey(rows, len(data.sample.numbers) / data.n, data.seed)
+        found = survey(rows, data.n - self.rows.order, len(data.sample.numbers), data.seed)
         assert found is not None
-        return Data.of(rows, found.moments, sampling.shuffled(sampling.joined(found.parts), data.seed), data.seed)
+        return Data.of(rows, found.moments, found.sample, data.seed)
 
     def linear_inflation(self, axes: Floats) -> Floats:
         """`product_inflation` for a Gaussian process with these autocovariances (Bartlett 1946)."""

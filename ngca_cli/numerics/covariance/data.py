@@ -12,7 +12,8 @@ from ngca_cli.numerics.blocks.rows import Block, Floats, Held, Ints, Mapped, Row
 from ngca_cli.numerics.covariance.moments import Moments, Spectrum
 from ngca_cli.numerics.covariance.rank import accurate_spectrum
 
-_CELLS_WORTH_ROUNDING = 4_000_000
+_CELLS_WORTH_ROUNDING = 4_000_000  # a pass over fewer takes under 20 ms anyway
+_CELLS_AT_ONCE = 1_000_000  # so that centring makes no second copy of a large sample
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,11 @@ class Data:
 
     @cached_property
     def white_sample(self) -> Floats:
-        return (self.sample.values - self.moments.mean) @ self.whitener.T
+        values, step = self.sample.values, max(_CELLS_AT_ONCE // self.p, 1)
+        white = np.empty(values.shape)
+        for rows in (slice(start, start + step) for start in range(0, len(values), step)):
+            np.matmul(values[rows] - self.moments.mean, self.whitener.T, out=white[rows])
+        return white
 
     @property
     def _precision(self) -> type[np.floating[Any]]:

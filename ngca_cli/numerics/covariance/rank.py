@@ -5,8 +5,10 @@ import numpy as np
 from ngca_cli.numerics.blocks.rows import Floats, Ints, Rows
 from ngca_cli.numerics.covariance.moments import Moments, Spectrum
 
-RANK_TOLERANCE = 1e-10  # on the eigenvalues of the correlation matrix
-_ROUNDING_MATTERS = 1e-7
+RANK_TOLERANCE = 1e-10  # on the correlations' eigenvalues: above what six printed digits leave
+_ROUNDING_MATTERS = 1e-7  # below this eigenvalue, one whitening leaves errors above 1e-9
+_LARGE_PIVOT = 0.2  # of the largest: threshold pivoting, which keeps the other columns well conditioned
+_NAMED_WEIGHT = 1e-3  # of the largest in a relation; smaller ones are not worth naming
 
 
 def is_constant(moments: Moments) -> np.ndarray:
@@ -14,23 +16,30 @@ def is_constant(moments: Moments) -> np.ndarray:
     return constant
 
 
-def dependent_columns(moments: Moments) -> dict[int, Ints]:
-    """The columns to leave out, later ones first, each with the kept columns that mostly determine it."""
-    spectrum = Spectrum.of(moments)
-    null = spectrum.vectors[:, spectrum.values <= RANK_TOLERANCE].T.copy()
-    dropped = []
+def relations(null: Floats) -> dict[int, Floats]:
+    """From orthonormal rows of relations: the columns to leave out, each with a relation that holds no other of them.
+
+    This is Gauss-Jordan elimination that prefers late columns among the pivots that are large enough.
+    """
+    null, dropped = null.copy(), []
     for k in range(len(null)):
-        # Gauss-Jordan elimination that prefers late columns among the pivots that are large enough.
         weight = np.linalg.norm(null[k:], axis=0)
-        column = int(np.flatnonzero(weight >= 0.2 * weight.max())[-1])
+        column = int(np.flatnonzero(weight >= _LARGE_PIVOT * weight.max())[-1])
         pivot = k + int(np.abs(null[k:, column]).argmax())
         null[[k, pivot]] = null[[pivot, k]]
         relation = null[k] / null[k, column]
         null -= np.outer(null[:, column], relation)
         null[k] = relation
         dropped.append(column)
-    null[:, dropped] = 0
-    return {column: np.flatnonzero(row > 1e-3 * row.max()) for column, row in zip(dropped, np.abs(null), strict=True)}
+    return dict(zip(dropped, null, strict=True))
+
+
+def dependent_columns(moments: Moments) -> dict[int, Ints]:
+    """The columns to leave out, later ones first, each with the kept columns that mostly determine it."""
+    spectrum = Spectrum.of(moments)
+    found = relations(spectrum.vectors[:, spectrum.values <= RANK_TOLERANCE].T)
+    sizes = {column: np.abs(relation) * (np.arange(len(relation)) != column) for column, relation in found.items()}
+    return {column: np.flatnonzero(size > _NAMED_WEIGHT * size.max()) for column, size in sizes.items()}
 
 
 def accurate_spectrum(rows: Rows, mean: Floats, rough: Spectrum) -> Spectrum:

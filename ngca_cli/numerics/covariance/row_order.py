@@ -38,14 +38,14 @@ def row_order(*stretches: Floats) -> Order:
 
 
 def _order(values: Floats) -> Order:
-    values = values[np.r_[True, (values[1:] != values[:-1]).any(axis=1)]]  # a copy is no evidence
     if len(values) < _FEWEST_ROWS:
         return "independent"
     z = _standardized(_telling_columns(values))
     if not _dependence(z, np.full((len(z), 1), len(z) ** -0.5)):
         return "independent"
     keys = sorting.sort_keys(z)
-    return "series" if _is_series(np.delete(z, keys, axis=1), sorting.trend(z[:, keys])) else "sorted"
+    others = _white(np.delete(z, keys, axis=1))
+    return "series" if _is_series(others, sorting.trend(z[:, keys], sorting.turns(others))) else "sorted"
 
 
 def _telling_columns(values: Floats) -> Floats:
@@ -146,8 +146,7 @@ def _outside(y: Floats, basis: Floats) -> Floats:
     return _white(y - basis @ (basis.T @ y), _EXPLAINED)
 
 
-def _is_series(z: Floats, trend: Floats) -> bool:
-    whole = _white(z)
+def _is_series(whole: Floats, trend: Floats) -> bool:
     y, resemblance = _outside(whole, trend), _resemblance(whole)
     if _resemblance(y) < _NEGLIGIBLE * resemblance or not _dependence(y, trend):
         return False

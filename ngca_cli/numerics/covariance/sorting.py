@@ -13,6 +13,7 @@ _LEAST_RISES = 8  # chance puts so many pairs in order once in 256 times
 _TREND_DEGREE = 3  # in a key's normal scores; steps take up what a cubic leaves
 _MOST_STEPS = 120  # bounds the work, which grows with its square
 _ROWS_A_STEP = 5  # shorter groups cannot be told from a series
+_LONGEST_TURN = 12  # groups in turn; more show no resemblance at the lags that are tested
 _STEPS_AHEAD = 3  # a short group pays only once both of its ends are in
 
 
@@ -34,13 +35,25 @@ def _rises_and_falls(moves: Floats) -> tuple[Floats, Floats]:
     return np.maximum(up, down), np.minimum(up, down)
 
 
-def trend(keys: Floats) -> Floats:
-    """Orthonormal columns that span smooth functions of the keys, and of the position, for a key that is not there."""
+def turns(y: Floats) -> Floats:
+    """Indicators of the groups that take turns in white rows, as when sorted by subject and then by condition."""
+    n, p = y.shape
+
+    def gain(period: int) -> float:
+        means = y[: n - n % period].reshape(n // period, period, p).mean(axis=0)
+        return float(n // period * np.sum(means**2) - (period - 1) * (2 * p + np.log(n)))
+
+    period = max(range(1, min(_LONGEST_TURN, n // _ROWS_A_STEP) + 1), key=gain)
+    return np.eye(period)[np.arange(n) % period]
+
+
+def trend(keys: Floats, groups: Floats) -> Floats:
+    """Orthonormal columns that span `groups`, and smooth functions of the keys and, for an absent key, the position."""
     n = len(keys)
     ordered = np.sort(keys, axis=0)
     ranks = [np.searchsorted(column, key) for column, key in zip(ordered.T, keys.T, strict=True)]
     scores = normal_score((np.column_stack([np.arange(n), *ranks]) + 0.5) / n)
-    terms = np.hstack([np.ones((n, 1)), keys, *(scores**k for k in range(1, _TREND_DEGREE + 1))])
+    terms = np.hstack([groups, keys, *(scores**k for k in range(1, _TREND_DEGREE + 1))])
     left, sizes, _ = np.linalg.svd(terms, full_matrices=False)
     basis: Floats = left[:, sizes > 1e-8 * sizes[0]]
     return basis

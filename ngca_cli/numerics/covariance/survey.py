@@ -1,43 +1,69 @@
-"""The first pass over a table: its moments, a random sample, and its first rows."""
+"""The first pass over a table: its moments, a random sample, its first rows, and fingerprints that show copies."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
-from ngca_cli.numerics.blocks import sampling
+from ngca_cli.numerics.blocks import copies, sampling
+from ngca_cli.numerics.blocks.copies import Prints
 from ngca_cli.numerics.blocks.rows import Block, Floats, Rows
+from ngca_cli.numerics.covariance import repeats
 from ngca_cli.numerics.covariance.moments import Moments
 from ngca_cli.numerics.covariance.row_order import HEAD_ROWS, Order, row_order
 
-_HEAD_CELLS = 1_000_000  # bounds the memory that the first rows of a wide table take
-_DISCRETE_VALUES = 20
+_SPARE = 1.2  # times the rows wanted are drawn, so that chance all but never leaves too few
+_HEAD_CELLS, _LEAST_HEAD = 1_000_000, 200  # bounds the memory that the first rows of a wide table take
+_UNSHUFFLED_ROWS = 1000  # nothing takes a shorter leading stretch of the sample for a random one
+_DISCRETE_VALUES = 20  # with more, rounding moves a Gaussian's moments too little to be found
+_DISCRETE_ROWS = 2000  # shows every value that one row in 400 takes
 
 
-class Survey(NamedTuple):
+@dataclass(frozen=True)
+class Survey:
     moments: Moments
-    parts: list[Block]
-    head: sampling.Head
+    sample: Block
+    head: Floats  # the first complete rows
+    prints: Prints
+    printed_share: float
 
-    def order(self, sample: Block) -> Order:
+    def order(self) -> Order:
         """The first rows show quick dependence, and the sample, as a thinned series, slow dependence."""
-        stretches = [self.head.rows.values]
-        if len(stretches[0]) < self.moments.count:
-            stretches.append(sample.values[np.argsort(sample.numbers[: self.head.size])])
-        return row_order(*stretches)
+        if len(self.head) == self.moments.count:
+            return row_order(self.head)
+        return row_order(self.head, self.sample.values[np.argsort(self.sample.numbers[: len(self.head)])])
+
+    def has_copies(self) -> bool:
+        return repeats.has_copies(self.prints, self.printed_share, self.sample.values, self.moments.count)
 
 
-def survey(rows: Rows, share: float, seed: int, *, diagonal: bool = False) -> Survey | None:
-    """None if no row is complete. `share` is the part of the rows to sample."""
+def survey(
+    rows: Rows, most_rows: int, size: int, seed: int, *, diagonal: bool = False, for_inference: bool = True
+) -> Survey | None:
+    """Of at most `most_rows` rows, with a sample of `size`. None if no row is complete.
 
-    def summarize(block: Block) -> Survey:
-        head = sampling.Head.of(block, min(HEAD_ROWS, max(_HEAD_CELLS // block.values.shape[1], 200)))
-        return Survey(Moments.of(block.values, diagonal=diagonal), sampling.draw(block, share, seed), head)
+    Only `for_inference` are fingerprints taken, and a small table shuffled.
+    """
+    most_rows = max(most_rows, 1)
+    share, printed = _SPARE * size / most_rows, min(repeats.FINGERPRINTED_ROWS / most_rows, 1)
 
-    return rows.fold(summarize)
+    def summarize(block: Block) -> tuple[Moments, list[Block], sampling.Head, list[Prints]]:
+        head = sampling.Head.of(block, min(HEAD_ROWS, max(_HEAD_CELLS // block.values.shape[1], _LEAST_HEAD)))
+        prints = copies.fingerprinted(block, 0, printed)[0][1] if for_inference else np.zeros(0, np.uint64)
+        return Moments.of(block.values, diagonal=diagonal), sampling.draw(block, share, seed), head, [prints]
+
+    if (found := rows.fold(summarize)) is None:
+        return None
+    moments, parts, head, prints = found
+    n = moments.count
+    if sum(len(part.numbers) for part in parts) < min(size, n):  # many rows were incomplete
+        parts = rows.fold(lambda block: sampling.draw(block, (_SPARE * size + 20) / n, seed))
+    is_whole = not for_inference and len(parts) == 1 and n <= _UNSHUFFLED_ROWS
+    sample = parts[0] if is_whole else sampling.lowest(parts, size, seed)
+    return Survey(moments, sample, head.rows.values, np.concatenate(prints), printed)
 
 
 def discrete_columns(sample: Floats) -> list[int]:
     """The columns that take so few values that this alone makes them non-Gaussian."""
-    ordered = np.sort(sample[:2000], axis=0)
+    ordered = np.sort(sample[:_DISCRETE_ROWS], axis=0)
     distinct = 1 + np.count_nonzero(np.diff(ordered, axis=0), axis=0)
     return np.flatnonzero(distinct <= max(min(_DISCRETE_VALUES, len(ordered) // 8), 2)).tolist()

@@ -8,8 +8,19 @@ from ngca_cli.numerics.blocks.rows import Block, Floats, Ints, Rows
 from ngca_cli.numerics.blocks.sampling import Extremes
 from ngca_cli.numerics.covariance.moments import Moments
 
-_WILD = 1e3  # robust standard deviations
-_ENOUGH_ROWS = 1000
+_WILD = 1e3  # robust standard deviations: no measured law reaches so far, and codes for missing cells do
+_ENOUGH_ROWS = 1000  # gives a robust spread to within 4%
+_SWOLLEN = 10  # times its robust spread, a column's variance is 99% due to a few rows
+_DROWNED = 1e10  # times its robust spread; centring then rounds away what tells a column from another such
+_GLANCE_ROWS = 16  # their middle half is never a thousand times the robust spread
+
+
+def drowned_columns(sample: Floats, deviations: Floats) -> Ints:
+    """Those whose deviation is so far above their robust spread that most of their digits are lost."""
+    some = np.sort(sample[:: max(len(sample) // _GLANCE_ROWS, 1)], axis=0)
+    if np.all(deviations <= _DROWNED / _WILD * (some[-1 - len(some) // 4] - some[len(some) // 4])):
+        return np.zeros(0, int)
+    return np.flatnonzero(deviations > _DROWNED * Bulk.of(sample).spreads)
 
 
 @dataclass(frozen=True)
@@ -21,12 +32,15 @@ class Bulk:
 
     @classmethod
     def of(cls, sample: Floats) -> "Bulk":
-        sample = sample[:_ENOUGH_ROWS]
+        sample = sample[:: -(-len(sample) // _ENOUGH_ROWS)]
         middle = len(sample) // 2
         distance = np.abs(sample - np.partition(sample, middle, axis=0)[middle])
         typical = np.partition(distance, middle, axis=0)[middle]
         spreads = np.where(typical > 0, 1.48 * typical, np.inf)
         return cls(sample[(distance / spreads).max(axis=1).argmin()], spreads)
+
+    def is_swollen(self, moments: Moments) -> bool:
+        return bool(np.any(moments.deviations > _SWOLLEN * self.spreads))
 
     def _wildness(self, values: Floats) -> Floats:
         """Above 1 for a wild row."""

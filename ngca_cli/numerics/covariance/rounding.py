@@ -1,0 +1,97 @@
+"""Columns that depend on others to the precision of the file, such as c = a + b with all three rounded."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ngca_cli.numerics.blocks.rows import Block, Floats, Ints, Rows
+from ngca_cli.numerics.covariance.moments import Moments, Spectrum
+from ngca_cli.numerics.covariance.rank import relations
+
+_GLANCE_ROWS, _SAMPLE_ROWS = 128, 1000  # the smallest gap among 1000 values shows a notch of 1e-5 deviations
+_MOST_DIGITS = 9  # finer rounding is below the tolerance on the rank
+_FEWEST_VALUES = 20  # a column with fewer is a count or a score, and exact
+_FINE = 0.01  # rounding noise must be this far below the least variance that chance gives independent columns
+_NOISE_EXCESS = 1.3  # errors of related columns correlate: 1.2 times the independent variance for b = 2a
+_MISFIT = 1.5  # deviations of the noise beyond the worst that rounding can do, as the relation is itself estimated
+
+
+@dataclass(frozen=True)
+class Precision:
+    """A column is rounded to a fixed notch, or to so many significant digits; both are 0 if it is exact."""
+
+    notches: Floats
+    last_digits: Floats  # the unit of the last digit, for a value from 1 to 10
+
+    @classmethod
+    def of(cls, sample: Floats) -> "Precision":
+        sample = np.sort(sample, axis=0)
+        gaps = np.diff(sample, axis=0)
+        least = np.min(gaps, axis=0, where=gaps > 0, initial=np.inf)
+        multiples = np.minimum(gaps / least, 100)  # an error in the least gap would add up over more
+        is_lattice = np.all(np.abs(multiples - multiples.round()) < 0.05, axis=0)
+        is_lattice &= np.sum((multiples > 0) & (multiples < 100), axis=0) > 5
+        decades = _decades(sample)
+        units = _last_digits(sample / np.where(decades > 0, decades, 1))
+        decimals = np.min(units * decades, axis=0, where=decades > 0, initial=np.inf)
+        is_measured = np.count_nonzero(gaps, axis=0) >= min(_FEWEST_VALUES, len(gaps) // 2)
+        return cls(
+            np.where(is_measured, np.where(is_lattice, least, decimals), 0), np.where(is_measured, units.min(axis=0), 0)
+        )
+
+    def units(self, values: Floats) -> Floats:
+        """What each cell is rounded to."""
+        return np.maximum(self.notches, self.last_digits * _decades(values))
+
+
+def _decades(values: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        decades: Floats = 10 ** np.floor(np.log10(np.abs(values)))
+    return decades
+
+
+def _last_digits(mantissas: Floats) -> Floats:
+    units = np.zeros(mantissas.shape)
+    for unit in 10.0 ** np.arange(1 - _MOST_DIGITS, 1):
+        units[np.abs(mantissas - (mantissas / unit).round() * unit) < 1e-13] = unit
+    return units
+
+
+def _may_be_rounding(spectrum: Spectrum, sample: Floats) -> bool:
+    """The mean gap between a column's values is at least its notch."""
+    ordered = np.sort(sample[:_GLANCE_ROWS], axis=0)
+    gaps = (ordered[-1] - ordered[0]) / np.maximum((ordered[1:] > ordered[:-1]).sum(axis=0), 1)
+    return bool(spectrum.values[-1] < (gaps / spectrum.scales).max() ** 2)
+
+
+def rounded_dependents(rows: Rows, moments: Moments, spectrum: Spectrum, sample: Floats) -> dict[int, Ints]:
+    """As `rank.dependent_columns`, for relations that hold in every row to within its rounding.
+
+    Rounding to a unit h adds noise of variance h²/12 (Sheppard 1898), and such a relation varies no more than that.
+    """
+    n, p = moments.count, len(moments.mean)
+    limit = _FINE * (1 - np.sqrt(p / n)) ** 2  # the lower edge of Marchenko and Pastur's law
+    if spectrum.values[-1] > limit * _NOISE_EXCESS or not _may_be_rounding(spectrum, sample):
+        return {}
+    sample = sample[:: -(-len(sample) // _SAMPLE_ROWS)]
+    precision = Precision.of(sample)
+    noise = np.mean(precision.units(sample) ** 2, axis=0) / 12 / spectrum.scales**2
+    is_fine = noise <= limit
+    white = spectrum.vectors / np.sqrt(spectrum.values)
+    shares, axes = np.linalg.eigh(white.T * (noise * is_fine) @ white)
+    chance = (1 + (np.sqrt(np.sum(shares > 1 / _NOISE_EXCESS)) + 2) / np.sqrt(n)) ** 2
+    null = white @ axes[:, shares * _NOISE_EXCESS * chance >= 1]
+    if not null.size:
+        return {}
+    found = relations(np.linalg.qr(null).Q.T)
+    standard = np.array(list(found.values()))
+    weights, mean, spreads = (standard / spectrum.scales).T, moments.mean, np.sqrt(standard**2 @ noise)
+
+    def breaches(block: Block) -> Ints:
+        worst = precision.units(block.values) @ (np.abs(weights) * is_fine[:, None]) / 2
+        counts: Ints = np.sum(np.abs((block.values - mean) @ weights) > worst + _MISFIT * spreads, axis=0)
+        return counts
+
+    others = np.abs(standard) * (np.arange(p) != np.c_[list(found)]) > spreads[:, None]
+    checked = zip(found, others, rows.fold(breaches), strict=True)
+    return {column: np.flatnonzero(named) for column, named, count in checked if not count}
