@@ -1,13 +1,13 @@
 """What the user may say about how to read a table."""
 
 import codecs
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Annotated
+from functools import cached_property, partial
+from typing import Annotated, Any
 
 from ngca_cli.errors import NgcaError, require
-from ngca_cli.options.declaring import Option, Options
+from ngca_cli.options.declaring import Option, Options, whole
 
 ColumnChoice = str | int | Sequence[str | int]
 
@@ -25,8 +25,10 @@ class Format(Options):
     thousands: Annotated[str | None, Setting("Its thousands separator.", "CHAR")] = None
     header: Annotated[bool | None, Setting("Whether its first row is names.")] = None
     encoding: Annotated[str | None, Setting("Its encoding, if not UTF-8.", "NAME")] = None
+    skip_rows: Annotated[int, Setting("Ignore its first N lines.", "N", whole(0))] = 0
     missing: Annotated[
-        str | Sequence[str] | None, Setting("Further texts or numbers that mean a missing cell.", "LIST")
+        str | Sequence[str] | Mapping[str, Any] | None,
+        Setting("Further texts or numbers that mean a missing cell; COLUMN=CODE for one column.", "LIST"),
     ] = None
 
     def __post_init__(self) -> None:
@@ -53,10 +55,26 @@ class Format(Options):
     def separator(self) -> str | None:
         return None if self.delimiter is None else DELIMITER_NAMES.get(self.delimiter, self.delimiter)
 
+    @cached_property
+    def _codes(self) -> list[tuple[str, str]]:
+        """Each code with its column, or with '' for all. A code such as <=LOD names no column."""
+        if isinstance(self.missing, Mapping):
+            return [(str(name), code) for name, codes in self.missing.items() for code in _texts(codes)]
+        pairs = ((text, *text.rpartition("=")) for text in _texts(self.missing))
+        return [(name, code.strip()) if name.strip("<>!=") else ("", text) for text, name, _, code in pairs]
+
     @property
     def missing_texts(self) -> tuple[str, ...]:
-        texts = self.missing.split(",") if isinstance(self.missing, str) else self.missing or ()
-        return tuple(str(text).strip() for text in texts)
+        return tuple(code for name, code in self._codes if not name)
+
+    @property
+    def own_missing(self) -> list[tuple[str, str]]:
+        return [(name, code) for name, code in self._codes if name]
+
+
+def _texts(given: Any) -> list[str]:
+    items = given.split(",") if isinstance(given, str) else given if isinstance(given, Iterable) else [given]
+    return [str(item).strip() for item in items if item is not None]
 
 
 @dataclass(frozen=True, kw_only=True)

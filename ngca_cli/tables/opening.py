@@ -15,7 +15,7 @@ from ngca_cli.tables.files import file_source
 from ngca_cli.tables.read_options import ReadOptions
 from ngca_cli.tables.scan.scanning import Scanner
 from ngca_cli.tables.select.by_content import confirm_labels, find_totals, suspected_counters
-from ngca_cli.tables.select.by_name import Finder
+from ngca_cli.tables.select.by_name import Finder, mark_missing
 from ngca_cli.tables.source import Positions, Source
 from ngca_cli.tables.table import Table
 from ngca_cli.tables.text.cells import missing_numbers
@@ -42,14 +42,15 @@ def open_table(source: Any, options: ReadOptions | None = None) -> Iterator[Tabl
 
 def _build_table(source: Source, options: ReadOptions, cleanup: ExitStack) -> Table:
     require(source.columns, f"{source.name} has no columns")
-    finder = Finder(source)
+    finder = Finder(source.name, source.columns)
+    mark_missing(source.name, source.columns, options)
     by = None if options.by is None else finder.one(options.by, "--by")
     wanted, reasons = _wanted_columns(source, finder, by, options)
     automatic = options.columns is None and options.names is None
 
     numeric = [place for place in wanted if not source.columns[place].label and not source.columns[place].problem]
     head = source.head(numeric) if numeric else np.empty((0, 0))
-    counters = suspected_counters(head, numeric) if automatic else {}
+    counters = suspected_counters(head, numeric, source.columns) if automatic and not source.is_array else {}
     blank = [numeric[place] for place in np.flatnonzero(np.isnan(head).all(axis=0))]
     sure = set(numeric).difference(counters, blank)
     doubtful = [place for place in range(len(source.columns)) if place not in sure]
@@ -58,7 +59,8 @@ def _build_table(source: Source, options: ReadOptions, cleanup: ExitStack) -> Ta
     require(any(part.rows for part in source.parts), f"{source.name} has no rows")
     reasons |= _label_reasons(source, wanted, automatic, options.tolerant)
 
-    scanner = Scanner(source.parts, source.left_out, missing_numbers(options))
+    own = {place: missing_numbers(one.missing) for place, one in enumerate(source.columns) if one.missing}
+    scanner = Scanner(source.parts, source.left_out, missing_numbers(options.missing_texts), own)
     if options.cluster is not None:
         from ngca_cli.tables.scan.cluster import connect
 
@@ -125,7 +127,8 @@ def _label_reasons(source: Source, wanted: Positions, automatic: bool, tolerant:
 
 
 def _leave_out_totals(source: Source, scanner: Scanner, positions: Positions) -> None:
-    for number in find_totals(scanner, positions) if positions else ():
+    ends = sorted({*source.ends, *(part.origin_start for part in source.parts)})
+    for number in find_totals(scanner, positions, ends) if positions and not source.is_array else ():
         source.left_out.append(number)
         source.notes.append(f"Left out {source.locate(number)}: it holds the totals of the rows above.")
 

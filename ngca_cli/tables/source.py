@@ -1,7 +1,9 @@
 """What every kind of input offers: columns, first rows, and parts that can be read again in blocks."""
 
+import os
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -14,10 +16,19 @@ from ngca_cli.numerics.blocks.rows import Block, Floats, Ints
 
 Arrow = Any  # an Arrow array, batch, table or type: pyarrow ships no annotations and is imported only when needed
 Positions = Sequence[int]  # of columns in a source, from 0
+Locate = Callable[[int], str]  # from a row of a batch, counted from 1, to its place for a message
 
 MAX_COLUMNS = 200_000
 HEAD_ROWS = 100
 MEGABYTE = 1 << 20
+
+# What pandas and readr call row names that they have read back as a column.
+_OLD_INDEX = re.compile(r"Unnamed: 0(\.[0-9]+|_level_.*|_[xy])*|__index_level_[0-9]+__|level_0|\.\.\.1")
+
+
+def origin_of(path: Path) -> str:
+    """A file's name for messages and results, which hold valid Unicode only."""
+    return "standard input" if path == Path("-") else os.fsencode(path).decode(errors="backslashreplace")
 
 
 def block_rows(width: int) -> int:
@@ -60,6 +71,9 @@ class Column:
     problem: str | None = None  # the error to raise unless the user leaves it out
     family: str | None = None  # the list column that it is an element of
     unnamed: bool = False
+    field: int = 0  # its position in the file, where a list is one field
+    element: int = 0  # its position in that list
+    missing: frozenset[str] = frozenset()  # codes that hold in this column only
 
 
 def name_columns(header: Iterable[str]) -> list[Column]:
@@ -67,8 +81,9 @@ def name_columns(header: Iterable[str]) -> list[Column]:
     given = [" ".join(name.split()) for name in header]
     names = unique_names(name or f"x{position}" for position, name in enumerate(given, 1))
     columns = [Column(name, unnamed=not original) for name, original in zip(names, given, strict=True)]
-    if len(given) > 1 and given[0] in ("", "Unnamed: 0") and any(given):
-        columns[0].index = "row names"
+    for place, name in enumerate(given if len(given) > 1 and any(given) else ()):
+        if _OLD_INDEX.fullmatch(name) or (place == 0 and not name):
+            columns[place].index = "pandas index" if name.startswith("__") else "row names"
     return columns
 
 
@@ -152,6 +167,9 @@ class Source:
     files: tuple[Path, ...] = ()
     notes: list[str] = field(default_factory=list)
     naming: Positions = ()  # the columns that may tell a reader which row is meant
+    unkept: Container[int] = ()  # columns that turned out to be labels only after their text was let go
+    is_array: bool = False  # all its numbers are data
+    ends: list[int] = field(default_factory=list)  # the last row numbers of files that were joined into one
     left_out: list[int] = field(default_factory=list)  # numbers of rows that are no observations, such as totals
 
     def head(self, numeric: Positions) -> Floats:

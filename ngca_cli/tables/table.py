@@ -1,7 +1,7 @@
 """An opened table: its numeric columns as blocks of rows that can be read again, and its labels."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -17,7 +17,7 @@ from ngca_cli.tables.read_options import ReadOptions
 from ngca_cli.tables.scan.scanning import Scanner, merge_all
 from ngca_cli.tables.select.by_name import Finder
 from ngca_cli.tables.source import MEGABYTE, Load, Part, Positions, Source, TableBlock
-from ngca_cli.tables.text.cells import number_formats
+from ngca_cli.tables.text.cells import NumberFormat
 
 Outcome = TypeVar("Outcome")
 
@@ -45,16 +45,17 @@ class Table:
         self.notes = tuple(source.notes)
         self._source, self._scanner, self._cleanup = source, scanner, cleanup
         self._analysed = analysed
-        self._carried = [place for place, reason in skipped.items() if options.carry and reason != "mixed"]
+        self._carried = [place for place in skipped if options.carry and place not in source.unkept]
         self._naming = [place for place in source.naming if skipped.get(place) not in (None, "empty", "mixed")]
         self._keeps_blocks = not scanner.remote_map and 8 * self.rows_read * (len(analysed) + 1) <= KEPT_BYTES
         self._kept: list[Any] | None = None  # the complete rows
         self._gaps: Ints | None = None  # missing cells in each column, known after a pass
         self._groups: list[tuple[str, Table]] | None = None
-        self._keys: list[str] = []
+        self.keys: list[str] = []  # the values of the `by` column, in order of first appearance
+        self._groups_carry = options.tolerant  # for a comparison of their categories
         self._codes: Ints | None = None
         if by is not None:
-            self._find_groups(by, number_formats(options)[0].missing)
+            self._find_groups(by, NumberFormat().shared(options).of(source.columns[by]).missing)
 
     def fold(self, summarize: Callable[[Block], Summary]) -> Summary:
         """Merge the summaries of the blocks' complete rows. None if no row is complete."""
@@ -65,6 +66,12 @@ class Table:
             visit = partial(_summarize_complete, summarize, self.columns, self._keeps_blocks)
             summary, self._gaps, kept = self._scanner.fold(self._analysed, visit, "Reading")
             self._kept = kept if self._keeps_blocks else None
+        return summary
+
+    def fold_blocks(self, summarize: Callable[[TableBlock], Summary]) -> Summary:
+        """Like `fold`, but over every row, with its missing cells and its labels."""
+        visit = partial(_summarize_all, summarize, self.columns)
+        summary: Summary = self._scanner.fold(self._analysed, visit, "Reading", self._carried)
         return summary
 
     def blocks(self) -> Iterator[TableBlock]:
@@ -114,13 +121,13 @@ class Table:
         return (f"Left out {rows - rows_used:,} of {rows:,} rows for missing cells in {counted(culprits)}.",)
 
     def require_column(self, column: str) -> None:
-        Finder(self._source).one(column, "--color")
+        Finder(self._source.name, self._source.columns).one(column, "--color")
 
     def labels(self, column: str, numbers: Sequence[int] | Ints) -> list[str]:
         """The text of any column at these row numbers; '' where it is missing."""
         from ngca_cli.tables.typed.arrow import array_of, texts_of
 
-        place = Finder(self._source).one(column, "--color")
+        place = Finder(self._source.name, self._source.columns).one(column, "--color")
         if self._source.columns[place].name not in self.columns:
             return next(iter(self._cells([place], numbers).values()))
         values = np.concatenate([load().values[:, 0] for _, load in Scanner(self._source.parts).loads([place])])
@@ -150,17 +157,21 @@ class Table:
 
         assert self._codes is not None, "the table was opened without `by`"
         if self._groups is None:
-            scratch = Scratch()
-            self._cleanup.callback(scratch.close)
-            parts = sort_into_groups(self.name, self.blocks(), self._codes, len(self.columns), scratch)
-            self._groups = [(key, self._group(key, part)) for key, part in zip(self._keys, parts, strict=True)]
+            scratches = [self._cleanup.enter_context(closing(Scratch())) for _ in range(2)]
+            loads = self._scanner.loads(self._analysed, self._carried if self._groups_carry else ())
+            blocks = ordered_map(
+                lambda task: _summarize_all(lambda block: block, self.columns, task[0], task[1]()), loads
+            )
+            parts = sort_into_groups(self.name, track(blocks, "Sorting"), self._codes, len(self.columns), *scratches)
+            self._groups = [(key, self._group(key, part)) for key, part in zip(self.keys, parts, strict=True)]
         return self._groups
 
     def _group(self, key: str, part: Part) -> "Table":
         group = copy(self)
         group.name, group.rows_read, group.notes = f"{self.name}, group {key!r}", part.rows, ()
         group.group = key
-        group._scanner, group._analysed, group._carried = Scanner([part]), range(len(self.columns)), []
+        group._scanner, group._analysed = Scanner([part]), range(len(self.columns))
+        group._carried = self._carried if self._groups_carry else []
         group._kept = group._gaps = group._codes = None
         group._keeps_blocks = False  # together the groups would hold the whole file
         return group
@@ -170,8 +181,8 @@ class Table:
 
         name, left_out = self._source.columns[by].name, self._scanner.left_out
         blocks = (load() for _, load in self._scanner.loads((), [by]))
-        self._keys, self._codes = group_codes(blocks, missing, left_out)
-        require(self._keys, f"--by: column {name!r} of {self.name} is empty")
+        self.keys, self._codes = group_codes(blocks, missing, left_out)
+        require(self.keys, f"--by: column {name!r} of {self.name} is empty")
         if keyless := int((self._codes < 0).sum()) - len(left_out):
             self.notes += (f"Left out {keyless:,} of {self.rows_read:,} rows whose {name!r} is empty or NA.",)
 
@@ -187,6 +198,11 @@ def _has_gaps(names: Sequence[str], part: Part, block: Block) -> bool:
             "correct it, make it a missing cell, or leave the column out with --exclude"
         )
     return True
+
+
+def _summarize_all(summarize: Callable[[TableBlock], Any], names: Sequence[str], part: Part, block: TableBlock) -> Any:
+    _has_gaps(names, part, block)
+    return summarize(block)
 
 
 def _summarize_complete(

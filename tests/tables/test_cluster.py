@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import ngca_cli
 from ngca_cli.errors import NgcaError
 from ngca_cli.tables.opening import open_table
 from ngca_cli.tables.read_options import ReadOptions
@@ -79,6 +80,12 @@ def test_a_worker_killed_midway(folder, address, tmp_path):
 
 def test_a_local_cluster(folder):
     assert_equals_local(folder, "local")
+
+
+def test_a_worker_with_another_version(folder, address, monkeypatch):
+    monkeypatch.setattr(cluster, "__version__", "9.9")
+    with pytest.raises(NgcaError, match=rf"has version {ngca_cli.__version__} of ngca-cli, and this is 9\.9"):
+        summarize(folder, address)
 
 
 def test_an_unreachable_scheduler(folder, monkeypatch):

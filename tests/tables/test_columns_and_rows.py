@@ -42,23 +42,46 @@ def test_text_dates_and_booleans_are_labels(source):
 
 
 COUNTERS = {
-    "from one": np.arange(1, ROWS + 1),
-    "downwards": np.arange(ROWS, 0, -1),
-    "rounded times": (np.arange(ROWS) / 256).round(4),
-    "restarting": np.r_[1:16, 1:21, 1:6],
-    "short panels": np.arange(ROWS) % 4,
-    "a deleted row": np.r_[1:20, 21:42],
+    "visit": np.arange(1, ROWS + 1),
+    "countdown": np.arange(ROWS, 0, -1),
+    "time (s)": (np.arange(ROWS) / 256).round(4),
+    "OrderNo": 1000 + 10 * np.arange(ROWS),
+    "index": np.r_[1:16, 1:21, 1:6],
+    "trial_id": np.arange(ROWS) % 4,
+    "gap": np.r_[1:20, 21:42],
 }
 
 
-@pytest.mark.parametrize("kind", COUNTERS)
-def test_counters_are_labels_unless_chosen(source, kind):
-    table = source(t=COUNTERS[kind])
-    assert read(table).skipped == {"t": "counter"}
-    assert_clean(read(table, columns="t"), COUNTERS[kind][:, None], ["t"])
+@pytest.mark.parametrize("name", COUNTERS)
+def test_counters_are_labels_unless_chosen(source, name):
+    table = source(**{name: COUNTERS[name]})
+    assert read(table).skipped == {name: "counter"}
+    assert_clean(read(table, columns=name), COUNTERS[name][:, None], [name])
+
+
+def test_nothing_in_an_array_is_a_counter_or_a_total():
+    values = np.column_stack([VALUES, *COUNTERS.values()])
+    values[-1, :3] = values[:-1, :3].sum(axis=0)
+    np.testing.assert_array_equal(read(values).values, values)
+    np.testing.assert_array_equal(read(values[:, :3]).values, values[:, :3])
+
+
+def test_a_cycle_is_data_also_when_each_file_holds_one_turn(save):
+    days = [save(with_column("hour", range(ROWS))[:25], f"day{day}.csv") for day in range(3)]
+    assert read(days).columns == (*NAMES, "hour")
+
+
+@pytest.mark.parametrize("name", ["Unnamed: 0", "Unnamed: 0.1", "level_0", "...1", "__index_level_0__"])
+def test_an_old_index_is_a_label_wherever_it_stands(source, name):
+    found = read(source(**{name: np.random.default_rng(0).permutation(ROWS)}))
+    assert_clean(found)
+    assert list(found.skipped) == [name]
 
 
 MEASUREMENTS = {
+    "hour of day": np.arange(ROWS) % 24,
+    "repeated doses": np.arange(ROWS) % 5 * 2.5,
+    "one run of doses": np.linspace(0, 10, ROWS),
     "alternating": np.arange(ROWS) % 2,
     "sorted 0/1": np.arange(ROWS) // 20,
     "sorted with ties": np.sort(np.random.default_rng(1).integers(0, 40, ROWS)),
@@ -112,6 +135,58 @@ def test_missing_cells_cost_their_row(source, text):
 def test_further_missing_texts_and_codes(source):
     found = read(source(d=["1.5", "ND", *["2.5", "4"] * 19], e=[*VALUES[1:, 0], -999]), missing="ND,-999")
     assert np.argwhere(np.isnan(found.values)).tolist() == [[1, 3], [39, 4]]
+
+
+@pytest.mark.parametrize("codes", ["d=-999,f=ND", ["d=-999", "f=ND"], {"d": -999, "f": ["ND"]}])
+def test_a_missing_code_of_one_column(source, codes):
+    coded = [*VALUES[1:, 0], -999]
+    found = read(source(d=coded, e=coded, f=["ND"] * 35 + ["1.5", "2"] * 2 + ["7"]), missing=codes)
+    assert np.isnan(found.values).sum(axis=0).tolist() == [0, 0, 0, 1, 0, 35]
+    assert found.values[-1, 4] == -999
+
+
+def test_a_code_does_not_spread_and_its_column_must_exist(source):
+    texts = ["ND", *map(str, VALUES[1:, 0])]
+    assert "row 1, column 'e': 'ND'" in refusal(source(d=texts, e=texts), missing="d=ND")
+    assert "--missing: " in refusal(source(), missing="depth=-999")
+    assert np.isnan(read(source(d=["<=LOD", *texts[1:]]), missing="<=LOD").values[0, 3])
+
+
+def test_a_code_matches_its_float32():
+    assert np.isnan(read(np.float32([[1, -999.9], [2, 5]]), missing="-999.9").values).sum() == 1
+
+
+VECTORS = {
+    "Python": lambda row: str(row.tolist()),
+    "NumPy": lambda row: np.array2string(row, max_line_width=12),
+    "NumPy's scalars": lambda row: str(list(row)),
+    "JSON": lambda row: str(row.tolist()).replace(" ", ""),
+    "PostgreSQL": lambda row: "{" + ",".join(map(str, row)) + "}",
+}
+
+
+@pytest.mark.parametrize("style", VECTORS)
+def test_lists_written_as_text(source, style):
+    table = source(e=[None, *map(VECTORS[style], VALUES[1:])], d=VALUES[:, 0])
+    expected = np.vstack([[np.nan] * 3, VALUES[1:]])
+    assert_clean(read(table), np.c_[VALUES, expected, VALUES[:, 0]], [*NAMES, "e_1", "e_2", "e_3", "d"])
+    assert_clean(
+        read(table, columns="e_3,a,e_1"), np.c_[expected[:, 2], VALUES[:, 0], expected[:, 0]], ["e_3", "a", "e_1"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"), [("[1.5, 2]", "a list of 2 numbers"), ("[1, x, 2]", "not a list of numbers")]
+)
+def test_an_odd_cell_among_lists_in_text(source, cell, cause):
+    message = refusal(source(e=[*map(VECTORS["Python"], VALUES[1:]), cell]))
+    assert cause in message
+    assert "row 40, column 'e'" in message or "line 41, column 'e'" in message
+
+
+def test_tags_and_intervals_are_no_lists(source):
+    found = read(source(tags=["[1, 2]", "[3, 4, 5]", "[6]", "[7, 8, 9, 1]"] * 10, bins=["(0, 5]", "(5, 9]"] * 20))
+    assert found.skipped == {"tags": "text", "bins": "text"}
 
 
 def test_a_mostly_empty_column_is_an_error_and_an_empty_one_is_skipped(source):
@@ -237,6 +312,13 @@ def test_groups(source, small_pieces):
     with open_table(source(batch=np.arange(ROWS) // 30), ReadOptions(by="batch")) as table:
         assert table.columns == NAMES
         assert [(key, group.rows_read) for key, group in table.groups()] == [("0", 30), ("1", 10)]
+
+
+def test_a_tolerant_reader_gives_labels_with_every_row_and_group(source, small_pieces):
+    table = source(site=["z", "y"] * 20, kind=[f"k{row}" for row in range(ROWS)], d=[np.nan, *VALUES[1:, 0]])
+    with open_table(table, ReadOptions(tolerant=True, carry=True, by="site")) as opened:
+        for rows, expected in [(opened, range(ROWS)), (opened.groups()[1][1], range(1, ROWS, 2))]:
+            assert rows.fold_blocks(lambda block: block.labels["kind"].to_pylist()) == [f"k{row}" for row in expected]
 
 
 def test_labels_at_row_numbers(source, small_pieces):

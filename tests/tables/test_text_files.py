@@ -1,16 +1,21 @@
 """A text file reads as the clean one does, however it was saved, or is refused with the cause."""
 
+import csv
 import gzip
 import io
 import os
+import shutil
 import sys
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 
+from ngca_cli.tables.opening import open_table
+from ngca_cli.tables.read_options import ReadOptions
 from ngca_cli.tables.text import chunks, parsing
 from tests.tables.reading import NAMES, VALUES, assert_clean, lines, read, refusal, with_column
 
@@ -178,8 +183,160 @@ def test_a_header_of_the_wrong_length_is_not_taken_for_a_title(save):
     assert "line 2 has 6 fields where 3" in refusal(save(CLEAN.replace(".", ",")))
 
 
-def test_a_quote_that_is_never_closed_swallows_no_rows(save):
-    assert "line 31: a quote is not closed" in refusal(save(with_column("d", ["x"] * 29 + ['"y'] + ["x"] * 10)))
+def labels_of(path, column="d"):
+    with open_table(path, ReadOptions(carry=True)) as table:
+        return table.labels(column, range(1, table.rows_read + 1))
+
+
+@pytest.mark.parametrize("is_first", [False, True])
+@pytest.mark.parametrize("second", ['"5 inch', '5 inch"', '"', '"fine"', "none"])
+@pytest.mark.parametrize("rows", [(0, 1), (9, 30), (99, 299), (398, 399), (399, 0)])
+def test_stray_quotes_swallow_no_rows(save, request, is_first, second, rows):
+    labels = ["x"] * 400
+    labels[rows[0]], labels[rows[1]] = '"12 inch', second
+    pairs = zip([HEADER, *ROWS * 10], ["d", *labels], strict=True)
+    path = save([",".join(pair[::-1] if is_first else pair) for pair in pairs])
+    assert labels_of(path) == [label.replace('"fine"', "fine") for label in labels]
+    assert_clean(read(path), np.tile(VALUES, (10, 1)))
+    request.getfixturevalue("small_pieces")
+    assert_clean(read(path), np.tile(VALUES, (10, 1)))
+
+
+def test_stray_quotes_around_a_separator_are_refused_with_both_lines(save):
+    message = refusal(save(with_column("d", ["x"] * 9 + ['"12 inch, steel'] + ["x"] * 19 + ['5"'] + ["x"] * 10)))
+    assert "line 11 has 5 fields where 4 are expected, and a quote is not closed (the next is in line 31)" in message
+
+
+LONG_CELLS = {
+    "200 kB": "word, " * 35_000,
+    "400 lines": "\n".join(f"line {line}, of a poem; and, so, on" for line in range(400)),
+    "400 numbers": "\n".join(map(str, range(400))),
+    "quotes": 'say "x",\n\n"y"\n' * 200,
+}
+
+
+@pytest.mark.parametrize("kind", LONG_CELLS)
+@pytest.mark.parametrize(("row", "place"), [(0, 0), (2, 3), (39, 1)])
+def test_a_long_quoted_cell(save, kind, row, place):
+    frame, labels = pd.DataFrame(VALUES, columns=NAMES), ["x"] * 40
+    labels[row] = LONG_CELLS[kind]
+    frame.insert(place, "d", labels)
+    limit, path = csv.field_size_limit(), save(frame.to_csv(index=False))
+    assert_clean(read(path))
+    assert labels_of(path) == labels
+    assert csv.field_size_limit() == limit
+
+
+def test_cells_of_several_lines_cross_chunks_beside_inch_marks(save, small_pieces):
+    labels = ['pipe 5"', *['"a\n""b""\nc"', "x", '"\nd,\n"'] * 133]
+    path = save([f"{row},{label}" for row, label in zip([HEADER, *ROWS * 10], ["d", *labels], strict=True)])
+    assert labels_of(path) == ['pipe 5"', *['a\n"b"\nc', "x", "\nd,\n"] * 133]
+
+
+PREAMBLES = {
+    "pairs": ["Instrument,XR-200", "Gain,5", "Rate,100.5", "Operator,lab 2"],
+    "numbers first": ["Gain,5", "Rate,100.5", ""],
+    "sections": ["[Header]", "Version,1.2", "Date,2024-01-02", "", "[Data]"],
+    "with units": ["Gain,5,dB", "Rate,100.5,Hz", "Model,XR-200"],
+    "long": [f"Setting {line},{line * 1.5}" for line in range(120)],
+    "longer than the sample": [f"Setting {line},{line * 1.5}" for line in range(400)],
+    "quoted": ['"Model","XR-200"', '"Range",0,10,20,30,40'],
+}
+
+
+@pytest.mark.parametrize("kind", PREAMBLES)
+@pytest.mark.parametrize("width", [1, 2, 3])
+def test_a_preamble_is_passed_over_or_the_error_names_the_option(save, kind, width):
+    values, names = VALUES[:, :width], NAMES[:width]
+    path = save([*PREAMBLES[kind], *lines(values, names)])
+    assert_clean(read(path, skip_rows=len(PREAMBLES[kind])), values, names)
+    if kind == "longer than the sample" or (kind, width) in {("long", 1), ("long", 3), ("quoted", 2)}:
+        assert "--skip-rows" in refusal(path)
+    else:
+        assert_clean(read(path), values, names)
+
+
+def test_skipped_lines_may_be_anything_and_still_count(save, small_pieces):
+    content = b'\xe9 "\n' * 2000 + CLEAN.encode()
+    assert_clean(read(save(content), skip_rows=2000))
+    assert "line 2042 has 2 fields" in refusal(save(content + b"1,2\n"), skip_rows=2000)
+    assert "is empty below --skip-rows" in refusal(save(content), skip_rows=10**12)
+
+
+JOINED = {
+    "plain": lambda part, rows: [HEADER, *rows],
+    "marked": lambda part, rows: ["\ufeff" + HEADER + "\r", *rows],
+    "titled": lambda part, rows: [f"Run,{part}", HEADER, "kg,m,s", *rows],
+    "numbered": lambda part, rows: ["0,1,2", *rows],
+    "indexed": lambda part, rows: ["," + HEADER, *(f"{number},{row}" for number, row in enumerate(rows))],
+    "summed": lambda part, rows: [HEADER, *rows, ",".join(map(str, VALUES.sum(axis=0)))],
+    "averaged": lambda part, rows: ["d," + HEADER, *("x," + row for row in rows), "Mean,20,20,20"],
+}
+
+
+@pytest.mark.parametrize("kind", JOINED)
+def test_files_joined_by_cat_read_as_they_do_apart(save, kind):
+    paths = [save(JOINED[kind](part, ROWS), f"{part}.csv") for part in range(3)]
+    apart, joined = read(paths), read(save(b"".join(path.read_bytes() for path in paths)))
+    assert_clean(joined, apart.values, apart.columns)
+    assert np.isfinite(joined.values).all(axis=1).sum() == 120
+    assert "repeats of the header in" in joined.notes
+
+
+def test_a_row_that_equals_a_header_of_numbers_is_data(save):
+    values = np.r_[np.random.default_rng(0).integers(0, 4, (30, 4)), [[0, 1, 2, 3]] * 2]
+    assert_clean(read(save(lines(values, "0123"))), values, "0123")
+
+
+@pytest.mark.parametrize("index", [None, "unnamed", "named"])
+@pytest.mark.parametrize("level_names", [None, ["site", "what"]])
+@pytest.mark.parametrize("lower", [["x", "y"], [2020, 2021]])
+def test_two_header_rows_are_joined(save, index, level_names, lower):
+    values = np.c_[VALUES, VALUES[::-1, 0]]
+    frame = pd.DataFrame(values, columns=pd.MultiIndex.from_product([["A", "B"], lower], names=level_names))
+    path = save(frame.rename_axis("key" if index == "named" else None).to_csv(index=bool(index)))
+    assert_clean(read(path), values, [f"{upper}_{name}" for upper in "AB" for name in lower])
+
+
+def test_other_headers_of_several_rows(save):
+    assert_clean(read(save(["A,,B", "x,y,x", *ROWS])), names=["A_x", "A_y", "B_x"])
+    assert_clean(read(save(["A,A,A", "p,p,q", "x,y,x", *ROWS])), names=["A_p_x", "A_p_y", "A_q_x"])
+    found = read(save([",a,b,c", ",mean,std,max", "key,,,", *(f"{7 * at % 41},{row}" for at, row in enumerate(ROWS))]))
+    assert_clean(found, names=["a_mean", "b_std", "c_max"])
+    assert found.skipped == {"key": "row names"}
+
+
+@pytest.mark.parametrize("has_counts", [True, False])
+@pytest.mark.parametrize("end", ["", " "])
+def test_word_vectors(save, has_counts, end):
+    words = ["the", ",", '"', "1990", "#", "NA", '"quoted', *(f"w{row}" for row in range(32)), "word"]
+    path = save(
+        ["40 3"] * has_counts + [f"{word} {row.replace(',', ' ')}{end}" for word, row in zip(words, ROWS, strict=True)]
+    )
+    np.testing.assert_array_equal(read(path).values, VALUES)
+    assert labels_of(path, "1") == words
+
+
+def test_the_words_of_word2vec_may_be_numbers_or_totals(save):
+    for words in ([*np.random.default_rng(0).permutation(40)], [*(f"w{row}" for row in range(39)), "total"]):
+        found = read(
+            save(["40 3", *(f"{word} {row.replace(',', ' ')}" for word, row in zip(words, ROWS, strict=True))])
+        )
+        assert_clean(found, names=UNNAMED)
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t", ";"])
+@pytest.mark.parametrize("labels", [{}, {"text": "a b"}])
+def test_a_file_of_embeddings_alone(save, delimiter, labels):
+    for cells in (VALUES.tolist(), list(VALUES)):
+        path = save(pd.DataFrame(labels | {"e": cells}).to_csv(index=False, sep=delimiter))
+        assert_clean(read(path), names=["e_1", "e_2", "e_3"])
+
+
+def test_text_that_outgrows_the_scratch_disk_is_refused_before_it_is_full(save, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(total=10**9, free=51 * 10**6))
+    path = save(gzip.compress(b"a,b\n" + b"1,2\n3,5\n" * 10**6), "table.csv.gz")
+    assert "No space left on device; set TMPDIR" in refusal(path)
 
 
 def test_an_inch_mark_is_plain_text(save, small_pieces):

@@ -168,6 +168,27 @@ def test_outputs_are_checked_first(save, tmp_path, monkeypatch, outputs, cause):
         check_outputs(outputs, ["table.csv", "parts", "-"])
 
 
+@pytest.mark.parametrize("name", ["/dev/fd/{}", "/proc/self/fd/{}", "link"])
+def test_an_open_descriptor_is_appended_to(save, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    log = save("old\n")
+    with log.open("a") as file:
+        os.symlink(f"/dev/fd/{file.fileno()}", "link")
+        with atomic_output(target := name.format(file.fileno())) as path:
+            path.write_text("report\n")
+        write_matrix(target, ["a"], [np.array([[1.5]])])
+        with pytest.raises(NgcaError, match="also an input"):
+            check_outputs([target], [log])
+    assert log.read_text() == "old\nreport\na\n1.5\n"
+
+
+def test_the_file_behind_standard_input_is_an_input(program, save):
+    path = save(lines())
+    with path.open() as file:
+        program("whiten", "-", "-o", path, stdin=file).assert_refused("also an input")
+    assert path.read_text().splitlines() == lines()
+
+
 def test_an_unwritable_folder(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "access", lambda *_: False)  # modes do not bind the superuser
     with pytest.raises(NgcaError, match="not writable"):

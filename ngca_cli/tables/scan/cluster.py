@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
+from ngca_cli import __version__
 from ngca_cli.errors import NgcaError
 from ngca_cli.numerics.blocks.threads import thread_count
 from ngca_cli.tables.scan.scanning import RemoteMap
@@ -16,6 +17,8 @@ from ngca_cli.tables.source import Part
 CONNECT_SECONDS = 3
 WORKER_SECONDS = 60
 TASKS_AHEAD = 4  # for each worker thread; finished summaries wait on the workers until their turn
+
+_local_cluster: list[Any] = []  # while it runs, so that a table opened within another's lifetime shares it
 
 
 @contextmanager
@@ -29,7 +32,9 @@ def connect(address: str) -> Iterator[RemoteMap]:
         stack.callback(log.setLevel, log.level)
         log.setLevel(logging.CRITICAL)
         target = address
-        if address == "local":
+        if address == "local" and _local_cluster:
+            target = _local_cluster[0]
+        elif address == "local":
             local = distributed.LocalCluster(
                 n_workers=thread_count(),
                 threads_per_worker=1,
@@ -38,7 +43,8 @@ def connect(address: str) -> Iterator[RemoteMap]:
                 scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # or its status pages would take port 8787
                 silence_logs=logging.CRITICAL,
             )
-            target = stack.enter_context(local)
+            _local_cluster.append(target := stack.enter_context(local))
+            stack.callback(_local_cluster.clear)
         try:
             client = stack.enter_context(distributed.Client(target, timeout=CONNECT_SECONDS, set_as_default=False))
         except (OSError, ValueError) as error:
@@ -46,6 +52,19 @@ def connect(address: str) -> Iterator[RemoteMap]:
                 f"--cluster: no Dask scheduler answers at {address}; give its address as tcp://HOST:PORT, or 'local'"
             ) from error
         yield partial(_map_parts, client, address)
+
+
+def _require_same_version(client: Any, address: str) -> None:
+    def version() -> str:  # defined here so that it travels by value, to a worker whose package lacks it
+        import importlib.util
+
+        return f"version {__import__('ngca_cli').__version__}" if importlib.util.find_spec("ngca_cli") else "no version"
+
+    for theirs in set(client.run(version).values()) - {f"version {__version__}"}:
+        raise NgcaError(
+            f"--cluster: a worker at {address} has {theirs} of ngca-cli, and this is {__version__}; "
+            "install the same there"
+        )
 
 
 def _map_parts(client: Any, address: str, function: Callable[[Part], Any], parts: Sequence[Part]) -> Iterator[Any]:
@@ -70,6 +89,7 @@ def _map_parts(client: Any, address: str, function: Callable[[Part], Any], parts
     pending: deque[Any] = deque()
     try:
         require_workers()
+        _require_same_version(client, address)
         ahead = TASKS_AHEAD * sum(client.nthreads().values())
         for part in parts:
             pending.append(client.submit(function, part, pure=False))

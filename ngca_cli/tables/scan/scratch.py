@@ -1,18 +1,21 @@
 """Rows put aside for later passes: in memory while few, then in a file with no name, which cannot be left behind."""
 
+import errno
 import tempfile
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from threading import Lock
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from ngca_cli.errors import NgcaError
 from ngca_cli.numerics.blocks.rows import Floats
-from ngca_cli.tables.source import MEGABYTE
-from ngca_cli.tables.write.targets import describe_os_error
+from ngca_cli.tables.source import MEGABYTE, Arrow
+from ngca_cli.tables.write.targets import describe_os_error, room_in
 
 IN_MEMORY_BYTES = 16 * MEGABYTE
 
@@ -21,6 +24,8 @@ class Scratch:
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES, buffering=-1)  # noqa: SIM115
         self._lock = Lock()
+        self.size = 0
+        self._unchecked = 0  # bytes written since the free space was last looked up
 
     def close(self) -> None:
         with self._lock:
@@ -43,6 +48,12 @@ class Scratch:
     def write(self, offset: int, array: NDArray[Any]) -> None:
         if array.size:
             with self._at(offset) as file:
+                self.size = max(self.size, offset + array.nbytes)
+                self._unchecked += array.nbytes
+                if self.size > IN_MEMORY_BYTES and self._unchecked > MEGABYTE:
+                    self._unchecked = 0
+                    if array.nbytes > room_in(tempfile.gettempdir()):
+                        raise OSError(errno.ENOSPC, "")
                 file.write(np.ascontiguousarray(array).data.cast("B"))
                 file.flush()
 
@@ -58,3 +69,25 @@ class Scratch:
 
     def read_rows(self, first: int, count: int, width: int) -> Floats:
         return self.read(8 * first * width, 8 * count * width).view(np.float64).reshape(count, width)
+
+
+class StoredTexts:
+    """Columns of text, as a series of Arrow batches in a scratch file that others may share."""
+
+    def __init__(self, scratch: Scratch) -> None:
+        self._scratch, self._starts, self._extents = scratch, [0], list[tuple[int, int]]()
+        self._schema: Arrow = None
+
+    def append(self, columns: Mapping[str, Arrow]) -> None:
+        batch = pa.RecordBatch.from_arrays(list(columns.values()), names=list(columns))
+        if batch.num_rows:
+            data, self._schema = np.frombuffer(batch.serialize(), np.uint8), batch.schema
+            self._extents.append((self._scratch.size, len(data)))
+            self._starts.append(self._starts[-1] + batch.num_rows)
+            self._scratch.write(self._scratch.size, data)
+
+    def read(self, low: int, high: int) -> Arrow:
+        first, last = bisect_right(self._starts, low) - 1, bisect_right(self._starts, high - 1)
+        stored = (pa.py_buffer(self._scratch.read(*extent)) for extent in self._extents[first:last])
+        table = pa.Table.from_batches([pa.ipc.read_record_batch(data, self._schema) for data in stored])
+        return table.slice(low - self._starts[first], high - low)

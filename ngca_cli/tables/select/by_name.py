@@ -2,20 +2,30 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext, suppress
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import cached_property
 
 from ngca_cli.errors import NgcaError, listing, require
-from ngca_cli.options.reading import ColumnChoice
-from ngca_cli.tables.source import Source
+from ngca_cli.options.reading import ColumnChoice, Format
+from ngca_cli.tables.source import Column
+
+
+def mark_missing(origin: str, columns: Sequence[Column], options: Format, lenient: bool = False) -> None:
+    """Give each column its own --missing codes. Be `lenient` while the elements of lists are not yet columns."""
+    finder = Finder(origin, columns)
+    for name, code in options.own_missing:
+        with suppress(NgcaError) if lenient else nullcontext():
+            for place in finder.several([name], "--missing"):
+                columns[place].missing |= {code}
 
 
 class Finder:
     """Turns what the user wrote into positions of columns."""
 
-    def __init__(self, source: Source) -> None:
-        self._origin, self._columns = source.name, source.columns
+    def __init__(self, origin: str, columns: Sequence[Column]) -> None:
+        self._origin, self._columns = origin, columns
 
     @cached_property
     def _named(self) -> dict[str, list[int]]:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -70,22 +70,30 @@ class NumberFormat:
                     return sign, self._value(before + after)
         return QUANTITY if _QUANTITY.fullmatch(text) else TEXT, math.nan
 
+    def shared(self, options: ReadOptions) -> "NumberFormat":
+        """With only those missing codes that hold in every column."""
+        return replace(self, missing=frozenset((*MISSING_TEXTS, *options.missing_texts)))
+
+    def of(self, column: Column) -> "NumberFormat":
+        return replace(self, missing=self.missing.union(column.missing)) if column.missing else self
+
     def _value(self, text: str) -> float:
         return float(text.replace(self.thousands, "").replace(self.decimal, "."))
 
 
 def number_formats(options: ReadOptions) -> list[NumberFormat]:
-    """The formats that the options allow, plainest first."""
-    missing = frozenset((*MISSING_TEXTS, *options.missing_texts))
+    """The formats that the options allow, plainest first. The missing codes of any column count in them."""
+    missing = frozenset((*MISSING_TEXTS, *options.missing_texts, *(code for _, code in options.own_missing)))
     marks = ("", ",", ".", " ", "'") if options.thousands is None else (options.thousands,)
     points = options.decimal or ".,"
     return [NumberFormat(point, mark, missing) for mark in marks for point in points if mark != point]
 
 
-def missing_numbers(options: ReadOptions) -> list[float]:
-    """Codes such as -999 among the --missing texts. They match by value, so also as -999.0 or in Parquet."""
-    values = (NumberFormat().read(text)[1] for text in options.missing_texts)
-    return [value for value in values if not math.isnan(value)]
+def missing_numbers(codes: Iterable[str]) -> list[float]:
+    """Codes such as -999 among the --missing texts. They match by value, so also as -999.0 or as a float32."""
+    values = [value for code in codes if not math.isnan(value := NumberFormat().read(code)[1])]
+    with np.errstate(over="ignore"):
+        return values + [single for single in np.array(values, np.float32).tolist() if math.isfinite(single)]
 
 
 def choose_format(origin: str, cells: Iterable[str], options: ReadOptions, point_is_usual: bool) -> NumberFormat:

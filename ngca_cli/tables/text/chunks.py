@@ -1,7 +1,6 @@
 """A text file or pipe, read once, as chunks of whole rows in UTF-8 that can be parsed side by side."""
 
 import codecs
-import csv
 import io
 import re
 import sys
@@ -14,15 +13,14 @@ import numpy as np
 import pyarrow as pa
 
 from ngca_cli.errors import NgcaError, require
-from ngca_cli.tables.source import MEGABYTE
+from ngca_cli.tables.source import MEGABYTE, origin_of
+from ngca_cli.tables.text.splitting import Record, Splitter
 from ngca_cli.tables.write.targets import COMPRESSIONS, describe_os_error
 
 CHUNK_BYTES = 4 * MEGABYTE
 MAX_LINE_BYTES = 16 * MEGABYTE
 MIN_CHUNK_LINES = 256  # Arrow pays for each column of each chunk, so the chunks of a wide file grow
 LOOK_AHEAD_BYTES = MEGABYTE // 16  # tells the last chunk, and keeps it from being a single row
-
-Record = tuple[int, list[str]]  # the number of its first line, and its cells
 
 
 @dataclass(frozen=True)
@@ -51,37 +49,20 @@ class Chunk:
         first = Chunk(self.origin, self.data[:end], self.line, self.is_last and end == len(self.data))
         return first, Chunk(self.origin, self.data[end:], self.line + lines, self.is_last)
 
-    def records(self, delimiter: str, padded: bool = True, strict: bool = False) -> Iterator[Record]:
-        """Rows by Python's parser, which is slower than Arrow's but knows lines and takes rows of any length."""
-        csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
-        text = self.text()
-        if delimiter == " ":
-            text = "\n".join(line.strip(" \r") for line in text.replace("\t", " ").split("\n"))
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=padded, strict=strict)
-        line = self.line
-        try:
-            for cells in reader:
-                yield line, cells
-                line = self.line + reader.line_num
-        except csv.Error:
-            raise NgcaError(
-                f'{self.origin}, line {line}: a quote is not closed; close it, or write a quote in a text as ""'
-            ) from None
+    def records(self, splitter: Splitter) -> Iterator[Record]:
+        return splitter.records(self.text(), self.line)
 
 
 def count_lines(data: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
 
 
-def origin_of(path: Path) -> str:
-    return "standard input" if path == Path("-") else str(path)
-
-
-def read_chunks(path: Path, encoding: str | None) -> Generator[Chunk]:
+def read_chunks(path: Path, encoding: str | None, skipped: int) -> Generator[Chunk]:
+    """Below the first `skipped` lines."""
     origin = origin_of(path)
     try:
         with ExitStack() as stack:
-            yield from _cut_into_chunks(origin, _reader(path, encoding, stack))
+            yield from _cut_into_chunks(origin, _reader(path, encoding, stack), skipped)
     except UnicodeError:
         raise NgcaError(f"{origin} is not {encoding} text; try another --encoding") from None
     except (OSError, pa.ArrowException) as error:
@@ -100,7 +81,7 @@ def _reader(path: Path, encoding: str | None, stack: ExitStack) -> Callable[[int
     return lambda size: text.read(size).encode()
 
 
-def _cut_into_chunks(origin: str, read: Callable[[int], bytes]) -> Iterator[Chunk]:
+def _cut_into_chunks(origin: str, read: Callable[[int], bytes], skipped: int) -> Iterator[Chunk]:
     ahead = read(LOOK_AHEAD_BYTES)
     _refuse_other_formats(origin, ahead)
     data, line, is_last = b"", 1, len(ahead) < LOOK_AHEAD_BYTES
@@ -118,6 +99,9 @@ def _cut_into_chunks(origin: str, read: Callable[[int], bytes]) -> Iterator[Chun
             data.find(b"\n") % (len(data) + 1) <= MAX_LINE_BYTES,
             f"{origin}, line {line} is longer than the limit of {MAX_LINE_BYTES // MEGABYTE} MB",
         )
+        if line <= skipped:
+            lines = min(skipped + 1 - line, count_lines(data) + is_last)
+            data, line = Chunk(origin, data, line, is_last).split(lines)[1].data, line + lines
         if is_last:
             yield Chunk(origin, data.removesuffix(b"\x1a"), line, True)
             return
@@ -137,21 +121,26 @@ def _with_line_feeds(data: bytes) -> bytes:
 
 
 def _end_of_last_row(data: bytes) -> int:
-    """After the last line end that is outside quotes; or after the very last, if a stray quote upsets the count."""
+    """After the last line that leaves no quote open; or after the very last, if that quote is a stray far back."""
     last = end = data.rfind(b"\n") + 1
-    quotes = data.count(b'"', 0, end) if b'"' in data else 0
-    while quotes % 2 and end and last - end < MEGABYTE:
-        previous = data.rfind(b"\n", 0, end - 1) + 1
-        quotes -= data.count(b'"', previous, end)
-        end = previous
-    return last if quotes % 2 or not end else end
+    before = end
+    while (quote := data.rfind(b'"', last // 2, before)) >= 0:
+        before = quote
+        while data[before - 1 : before] == b'"':
+            before -= 1
+        if (quote - before) % 2 == 0:  # not only doubled quotes, which are text
+            if data[before - 1] not in b",;|\t \n":
+                break
+            before = end = data.rfind(b"\n", 0, before) + 1
+    return end if end > last // 2 else last
 
 
 def _refuse_other_formats(origin: str, start: bytes) -> None:
     for marks, advice in [
         ((b"PAR1\x15",), "Parquet, which cannot be piped or compressed; name the file itself"),
+        ((b"\x93NUMPY", b"ARROW1"), "NumPy's or Arrow's, which cannot be piped or compressed; name the file itself"),
         ((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), "a spreadsheet or an archive; save the table as CSV or Parquet"),
         ((b"\x1f\x8b", b"\x28\xb5\x2f\xfd"), "compressed; unpack it, or end its name with .gz or .zst"),
-        ((b"\x93NUMPY", b"ARROW1", b"\x89HDF", b'{"', b"[{"), "not a CSV or Parquet file; save the table as one"),
+        ((b"\x89HDF", b'{"', b"[{"), "not a CSV or Parquet file; save the table as one"),
     ]:
         require(not start.startswith(marks), f"{origin} is {advice}")

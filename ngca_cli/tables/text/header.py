@@ -1,5 +1,6 @@
 """Where the table of a text file begins: title rows, the header, a row of units, and then the data."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -8,10 +9,15 @@ import numpy as np
 from ngca_cli.errors import NgcaError
 from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.tables.text.cells import CODE, MISSING, NUMBER, QUANTITY, TEXT, NumberFormat
-from ngca_cli.tables.text.chunks import Record
 from ngca_cli.tables.text.delimiter import JUDGED_COLUMNS, JUDGED_ROWS, usual_width
+from ngca_cli.tables.text.levels import find_levels
+from ngca_cli.tables.text.splitting import Record
+from ngca_cli.tables.text.vectors import is_vector
 
-MAX_UNIT_ROWS = 2
+MAX_UNIT_ROWS = 2  # data loggers write the units and the kind of aggregate
+SETTING_CELLS = 3  # a key, a value and a unit
+
+_UNIT = re.compile(r" *([(\[].*|.*[%°/].*|[GMkcmµun]?(m|g|s|l|L|V|A|W|K|N|J|Hz|Pa|mol|bar)|sec|min|h|deg|ppm|dB|-) *")
 
 
 @dataclass
@@ -20,6 +26,8 @@ class Start:
     fields: int  # in most rows; more than there are names if rows end with a separator
     data: Sequence[Record]  # the first rows
     notes: list[str] = field(default_factory=list)
+    line: int = 0  # the first of the header, if there is one
+    row_names: int = 0  # how many of the first columns the header declares to be
 
 
 class _Sample:
@@ -31,7 +39,7 @@ class _Sample:
         self.body = fitting[len(fitting) // 2 :][-JUDGED_ROWS:]
         self.units: dict[int, set[str]] = {}  # for each numeric column, the kinds of number in it
         for place in range(self.fields):
-            kinds = [kind for cells in self.body if (kind := number_format.read(cells[place])[0]) != MISSING]
+            kinds = [kind for cells in self.body if (kind := self.kind(cells[place])) != MISSING]
             numbers = [kind for kind in kinds if kind not in (TEXT, QUANTITY)]
             if numbers and 2 * len(numbers) >= len(kinds):
                 self.units[place] = {*numbers, NUMBER, CODE}
@@ -41,6 +49,9 @@ class _Sample:
         self.has_trailing_separator = not any(cells[-1].strip() for cells in fitting)
         firsts = {cells[0] for cells in self.body if not number_format.read(cells[0])[1] % 1 > 0}
         self.may_have_row_names = len(firsts) == len(self.body)  # all differ, and none is a fraction
+
+    def kind(self, cell: str) -> str:
+        return NUMBER if is_vector(cell) else self.format.read(cell)[0]
 
     def aligned(self, index: int) -> list[str] | None:
         """A row as a header for the rows below it, or None if its length does not allow that."""
@@ -56,7 +67,7 @@ class _Sample:
     def census(self, index: int) -> tuple[int, int]:
         """How many numbers and how many words a row has where numbers belong."""
         cells = self.aligned(index)
-        kinds = {place: self.format.read(cells[place])[0] for place in self.numeric} if cells else {}
+        kinds = {place: self.kind(cells[place]) for place in self.numeric} if cells else {}
         are_numbers = [kind in self.units[place] for place, kind in kinds.items() if kind != MISSING]
         return sum(are_numbers), len(are_numbers) - sum(are_numbers)
 
@@ -68,17 +79,34 @@ class _Sample:
 
     def worded_header(self) -> int | None:
         """The fullest row of words above the first row that is plainly data."""
-        worded = []
-        for index in range(len(self.records)):
+        worded, below_setting, has_settings = list[int](), False, False
+        for index, (_, cells) in enumerate(self.records):
             numbers, words = self.census(index)
             if 2 * numbers > len(self.numeric) and 2 * self.filled(index) > sum(map(bool, self.body[-1])):
-                break
-            if words > numbers or (not self.numeric and self.filled(index)):
+                if not (words and self._is_setting(cells)):
+                    break
+            elif words > numbers or (not self.numeric and self.filled(index)):
+                if below_setting and cells[0] and not numbers and self._is_exact(cells):
+                    worded, has_settings = [], True
                 worded.append(index)
+            below_setting = self._is_setting(cells) or (below_setting and index not in worded)
         # A comment, or a row that is a field short, is a title if another row can be the header.
         exact = [index for index in worded if self._is_exact(self.records[index][1])] or worded[-1:]
+        if (
+            exact
+            and self.fields <= SETTING_CELLS
+            and (has_settings or len(exact) > 1 + MAX_UNIT_ROWS or self.fields == 1)
+        ):
+            # Lines of a preamble are as full as so narrow a header, which is then the last of them but for units.
+            full = [index for index in exact if self.filled(index) == max(map(self.filled, exact))]
+            return next((at for at in reversed(full) if not any(map(_UNIT.fullmatch, self.records[at][1]))), full[0])
         # The first cell does not count, because the header leaves it blank above row names.
         return max(exact, key=lambda index: sum(map(bool, (self.aligned(index) or [])[1:])), default=None)
+
+    def _is_setting(self, cells: Sequence[str]) -> bool:
+        """A line of a preamble such as 'Gain,5,dB'."""
+        kinds = [self.kind(cell) for cell in cells[:JUDGED_COLUMNS] if cell]
+        return len(kinds) <= SETTING_CELLS and kinds[:2] == [TEXT, NUMBER]
 
     def _is_exact(self, cells: Sequence[str]) -> bool:
         return len(cells) >= self.fields - self.has_trailing_separator and not cells[0].startswith("# ")
@@ -87,7 +115,7 @@ class _Sample:
         """The first row that is no title, be it data, a header of numbers, or a row of the wrong length."""
         for index, (_, cells) in enumerate(self.records):
             if len(cells) == self.fields or (len(cells) > 1 and not cells[0].startswith("#")):
-                kinds = [self.format.read(cell)[0] for cell in cells[:JUDGED_COLUMNS]]
+                kinds = [self.kind(cell) for cell in cells[:JUDGED_COLUMNS]]
                 is_full = len(cells) == self.fields and (self.census(index)[0] or all(cells))
                 if is_full or TEXT not in kinds:
                     return index
@@ -111,26 +139,33 @@ def find_start(
         line = records[first if header is None else header][0]
         taken, option = ("data", "--header") if header is None else ("column names", "--no-header")
         notes.append(f"Read line {line} of {origin} as {taken}; pass {option} if that is wrong.")
-    if titles := first if header is None else header:
-        notes.append(f"Skipped the title in {origin}, up to line {records[titles - 1][0]}.")
 
-    names = [""] * sample.fields
+    names, line, row_names, titles = [""] * sample.fields, 0, 0, first
     if header is not None:
-        names, first = sample.aligned(header) or records[header][1], header + 1
-        while first <= min(header + MAX_UNIT_ROWS, len(records) - 2) and _holds_units(sample, first):
-            notes.append(f"Skipped line {records[first][0]} of {origin}: it holds units or other words, not numbers.")
-            first += 1
+        levels = find_levels([cells for _, cells in records], header, sample.aligned(header) or records[header][1])
+        names, titles, first, row_names = levels
+        line = records[titles][0]
+        if first - titles > 1:
+            notes.append(f"Joined the names in lines {line} to {records[first - 1][0]} of {origin}.")
+        for _ in range(MAX_UNIT_ROWS):
+            if first < len(records) - 1 and _holds_units(sample, first):
+                notes.append(
+                    f"Skipped line {records[first][0]} of {origin}: it holds units or other words, not numbers."
+                )
+                first += 1
+    if titles:
+        notes.append(f"Skipped the title in {origin}, up to line {records[titles - 1][0]}.")
     data, fields = records[first:], len(names)
     while len(names) > 1 and not names[-1].strip() and not any(any(cells[len(names) - 1 :]) for _, cells in data):
         names.pop()
-    return Start(names, fields, data, notes)
+    return Start(names, fields, data, notes, line, row_names)
 
 
 def _holds_units(sample: _Sample, index: int) -> bool:
     cells, (numbers, words) = sample.records[index][1], sample.census(index)
     if numbers or not words or len(cells) != sample.fields:
         return False
-    return all(sample.format.read(cells[place])[0] in (TEXT, MISSING) for place in sample.numeric)
+    return all(sample.kind(cells[place]) in (TEXT, MISSING) for place in sample.numeric)
 
 
 @np.errstate(over="ignore", invalid="ignore")
@@ -165,6 +200,6 @@ def _has_numbers_for_names(origin: str, sample: _Sample, index: int) -> bool:
     if sample.census(index)[1] or (len(set(row)) == len(row) and (is_unlike or (counts_from_zero and len(row) > 1))):
         raise NgcaError(
             f"{origin}, line {line} ({', '.join(cells[:4])}) may be column names or data; "
-            "say which with --header or --no-header"
+            "say which with --header or --no-header, or pass over it with --skip-rows"
         )
     return False

@@ -1,10 +1,10 @@
 """One chunk of text to values and labels: by Arrow alone if it is clean, after tidying if it is not."""
 
-import csv
-import io
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -16,172 +16,167 @@ from ngca_cli.tables.source import Arrow, Positions
 from ngca_cli.tables.text.cells import Tally, read_cells
 from ngca_cli.tables.text.chunks import Chunk, count_lines
 from ngca_cli.tables.text.dialect import Dialect
-from ngca_cli.tables.typed.arrow import distinct_texts, matrix_of
+from ngca_cli.tables.text.footer import count_summary_rows
+from ngca_cli.tables.text.splitting import Record
+from ngca_cli.tables.text.vectors import as_lists
+from ngca_cli.tables.typed.arrow import distinct_texts, matrix_of, text_array, whole
+from ngca_cli.tables.typed.lists import list_values
 
 WATCHED_CELLS = 100  # of each text column in each chunk, in case it turns into numbers
-MAX_SUMMARY_ROWS = 6
-WIDE_COLUMNS = 4000
-
-_TOTAL = re.compile(r"((grand |column )?totals?|sum|summe|gesamt|totale|totaal|mean|average|avg) ?:?", re.IGNORECASE)
-_STATISTIC = re.compile(r"(median|min(imum)?|max(imum)?|sd|std|st\.? ?dev|se|count|n) ?:?", re.IGNORECASE)
+WIDE_COLUMNS = 3000  # Arrow takes 10 kB for each column of a chunk, so past this tidying is the cheaper way
 
 
 @dataclass
 class Parsed:
     values: Floats
-    tallies: dict[int, Tally] = field(default_factory=dict)  # for the columns that were read as text
-    labels: Arrow = None
-    summary_rows: int = 0  # at its end, such as totals
+    texts: dict[int, Arrow]  # by field
     bare_rows: int = 0  # of separators alone, which are dropped
+    tallies: dict[int, Tally] = field(default_factory=dict)  # for the columns that were read as text
+    summary_rows: int = 0  # at its end, such as totals
+    ends_file: bool = False
 
 
 @dataclass(frozen=True)
 class Parser:
     dialect: Dialect
-    numeric: Positions  # the columns whose values are wanted
-    watched: Positions  # text columns
+    numeric: Positions  # the fields whose values are wanted
+    watched: Positions  # text fields
     carried: Positions
 
-    def parse(self, chunk: Chunk) -> Parsed:
-        return self._parse_wide(chunk) or self._parse(chunk)
-
-    def _parse_wide(self, chunk: Chunk) -> Parsed | None:
-        """Arrow takes 10 kB for each column of a chunk, so NumPy reads a wide file's plain columns if it can."""
-        is_plain = np.array([place in self.dialect.plain for place in self.numeric], bool)
-        dialect, numeric = self.dialect, np.array(self.numeric)
-        if (
-            is_plain.sum() < WIDE_COLUMNS
-            or dialect.number_format.decimal != "."
-            or self._needs_python(chunk)
-            or not chunk.data.strip()
-        ):
-            return None
-        try:
-            lines, plain = io.BytesIO(chunk.data), numeric[is_plain].tolist()
-            values = np.loadtxt(
-                lines, delimiter=dialect.delimiter, quotechar='"', comments=None, usecols=plain, ndmin=2
-            )
-        except ValueError:
-            return None
-        # The other columns, and the checks on the rows, go the usual way.
-        is_left = ~is_plain
-        is_left[is_plain.argmax()] = True
-        parsed = replace(self, numeric=numeric[is_left].tolist())._parse(chunk)
-        if len(parsed.values) != len(values):
-            return None
-        merged = np.empty((len(values), len(numeric)))
-        merged[:, is_plain], merged[:, is_left] = values, parsed.values
-        return replace(parsed, values=merged)
+    def parse(self, chunk: Chunk) -> list[Parsed]:
+        return [self._parse(piece) for piece in self.dialect.joined_files(chunk)]
 
     def _parse(self, chunk: Chunk) -> Parsed:
-        summary_rows = self._count_summary_rows(chunk) if chunk.is_last else 0
-        table, bare_rows = self._read_if_clean(chunk), 0
-        if table is None:
-            chunk, bare_rows = self._tidied(chunk)
-            if not chunk.data:
-                return Parsed(np.empty((0, len(self.numeric))), bare_rows=bare_rows)
-            try:
-                table = self._read(chunk, self._usual_types)
-            except pa.ArrowInvalid:  # a cell that is no plain number
-                table = self._read(chunk, self._types(plain=frozenset()))
-        parsed = self._convert(table, table.num_rows - summary_rows)
-        if self.carried:
-            parsed.labels = self._read(chunk, {str(place): pa.string() for place in self.carried})
-        return replace(parsed, summary_rows=summary_rows, bare_rows=bare_rows)
-
-    def _types(self, plain: frozenset[int]) -> dict[str, Arrow]:
-        number, text = pa.float64(), pa.dictionary(pa.int32(), pa.string())
-        types = {str(place): number if place in plain else text for place in self.numeric}
-        types |= {str(place): pa.string() for place in self.watched}
-        return types | {str(place): pa.null() for place in range(len(self.dialect.columns), self.dialect.fields)}
+        plain = self._plain
+        parsed = self._read_if_clean(chunk) or self._read_tidied(chunk, plain)
+        if parsed is None:  # a cell is no plain number
+            parsed = self._read_tidied(chunk, plain := [])
+        assert parsed is not None
+        if chunk.is_last and self.dialect.splitter.quoting:  # "total" is also a word of a vocabulary
+            parsed.summary_rows = count_summary_rows(chunk, self.dialect.splitter)
+        self._convert(chunk, parsed, plain)
+        return replace(parsed, texts={own: parsed.texts[own] for own in self.carried}, ends_file=chunk.is_last)
 
     @cached_property
-    def _usual_types(self) -> dict[str, Arrow]:
-        return self._types(self.dialect.plain)
+    def _plain(self) -> list[int]:
+        return [own for own in self.numeric if own in self.dialect.plain]
 
-    def _read(self, chunk: Chunk, types: dict[str, Arrow]) -> Arrow:
+    def _as_text(self, plain: Positions) -> list[int]:
+        return sorted({*self.numeric, *self.watched}.difference(plain).union(self.carried))
+
+    def _read(self, data: bytes, names: int, types: dict[int, Arrow], **parsing: object) -> dict[int, Arrow]:
         number_format = self.dialect.number_format
-        names = [str(place) for place in range(self.dialect.fields)]
-        return pa.csv.read_csv(
-            pa.BufferReader(chunk.data),
-            pa.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(chunk.data) + 1),
-            pa.csv.ParseOptions(delimiter=self.dialect.delimiter, newlines_in_values=b'"' in chunk.data),
+        table = pa.csv.read_csv(
+            pa.BufferReader(data),
+            pa.csv.ReadOptions(column_names=[*map(str, range(names))], use_threads=False, block_size=len(data) + 1),
+            pa.csv.ParseOptions(**parsing),
             pa.csv.ConvertOptions(
-                column_types=types,
-                include_columns=list(types),
+                column_types={str(own): kind for own, kind in types.items()},
+                include_columns=list(map(str, types)),
                 null_values=[padding + text for text in number_format.missing for padding in ("", " ")],
                 decimal_point=number_format.decimal,
             ),
         )
+        return dict(zip(types, map(whole, table.columns), strict=True))
 
-    def _needs_python(self, chunk: Chunk) -> bool:
-        return self.dialect.padded and (b'"' in chunk.data or b"  " in chunk.data)
-
-    def _read_if_clean(self, chunk: Chunk) -> Arrow:
-        data, has_quotes = chunk.data, b'"' in chunk.data
-        if self._needs_python(chunk):
+    def _read_if_clean(self, chunk: Chunk) -> Parsed | None:
+        dialect, data, plain = self.dialect, chunk.data, self._plain
+        delimiter, has_quotes = dialect.splitter.delimiter, dialect.splitter.quoting and b'"' in data
+        if len(plain) > WIDE_COLUMNS or (dialect.padded and (has_quotes or b"  " in data)):
             return None
+        texts = dict.fromkeys(self._as_text(plain), pa.string())
+        spare = dict.fromkeys(range(len(dialect.columns), dialect.fields), pa.null())
+        read = partial(self._read, data, dialect.fields, delimiter=delimiter, quote_char=has_quotes and '"')
         try:
-            table = self._read(chunk, self._usual_types)
+            columns = read(texts | dict.fromkeys(plain, pa.float64()) | spare or {0: pa.string()})
+            if twice := texts.keys() & plain:
+                return self._if_whole(chunk, columns, columns | read(dict.fromkeys(twice, pa.string())), has_quotes)
         except pa.ArrowInvalid:
             return None
-        # Arrow lets a quote that is never closed swallow rows, and takes bare separators for missing cells.
-        if has_quotes and table.num_rows != count_lines(data) + (not data.endswith(b"\n")):
+        return self._if_whole(chunk, columns, columns, has_quotes)
+
+    def _if_whole(
+        self, chunk: Chunk, columns: dict[int, Arrow], texts: dict[int, Arrow], quotes: bool
+    ) -> Parsed | None:
+        """Arrow lets a stray quote swallow rows, and takes bare separators for missing cells."""
+        data, rows, numbers = chunk.data, len(next(iter(columns.values()))), [columns[own] for own in self._plain]
+        last_line = data[data.rfind(b"\n", 0, -1) + 1 :]
+        if quotes and (rows != count_lines(data) + (not data.endswith(b"\n")) or last_line.count(b'"') % 2):
             return None
-        if all(column.null_count for column in table.columns if column.type == pa.float64()):
-            bare = rb'\n[%b \t"]+\r?\n' % re.escape(self.dialect.delimiter.encode())
+        if all(column.null_count for column in numbers):
+            bare = rb'\n[%b \t"]+\r?\n' % re.escape(self.dialect.splitter.delimiter.encode())
             if re.search(bare, b"\n%b\n" % data):
                 return None
-        return table
+        return Parsed(matrix_of(numbers, row_major=True) if numbers else np.empty((rows, 0)), texts)
 
-    def _tidied(self, chunk: Chunk) -> tuple[Chunk, int]:
-        """Without blank rows, padding and stray trailing separators. Rows of the wrong length are refused."""
-        delimiter, padded, width = self.dialect.delimiter, self.dialect.padded, len(self.dialect.columns)
-        text, spare, bare_rows, spans_lines = io.StringIO(), [""] * (self.dialect.fields - width), 0, False
-        writer = csv.writer(text, delimiter=delimiter)
-        for line, cells in chunk.records(delimiter, padded):
-            if not spans_lines and "\n" in "".join(cells):
-                spans_lines = all(chunk.records(delimiter, padded, strict=True))
+    def _rows(self, chunk: Chunk, bare: list[int]) -> Iterator[Record]:
+        """Without blank rows, of which `bare` gets those with separators. Rows of the wrong length are refused."""
+        width = len(self.dialect.columns)
+        for line, cells in chunk.records(self.dialect.splitter):
             if not any(map(str.strip, cells)) and (width > 1 or cells != [""]):
-                bare_rows += len(cells) > 1
+                bare += [line] * (len(cells) > 1)
             elif len(cells) < width or any(map(str.strip, cells[width:])):
-                raise NgcaError(
-                    f"{chunk.origin}, line {line} has {len(cells)} fields where {width} are expected; "
-                    "correct it, or see --delimiter and --no-header"
-                )
+                raise NgcaError(_wrong_length(chunk, line, cells, width))
             else:
-                writer.writerow(cells[:width] + spare)
-        return replace(chunk, data=text.getvalue().encode()), bare_rows
+                yield line, cells
 
-    def _convert(self, table: Arrow, data_rows: int) -> Parsed:
-        columns, number_format = table.columns, self.dialect.number_format
-        numeric = dict(zip(self.numeric, columns, strict=False))
-        texts = {place: column for place, column in numeric.items() if column.type != pa.float64()}
-        blank = pa.nulls(table.num_rows, pa.float64())
-        numbers = [blank if place in texts else column for place, column in numeric.items()]
-        parsed = Parsed(matrix_of(numbers, row_major=True) if numbers else np.empty((table.num_rows, 0)))
-        for slot, place in enumerate(self.numeric):
-            if place in texts:
-                distinct, codes = distinct_texts(texts[place])
-                parsed.values[:data_rows, slot], parsed.tallies[place] = read_cells(
-                    distinct, codes[:data_rows], number_format
-                )
-        for place, column in zip(self.watched, columns[len(numeric) :], strict=False):
-            tally = parsed.tallies[place] = Tally()
+    def _read_tidied(self, chunk: Chunk, plain: Positions) -> Parsed | None:
+        """Arrow gets the plain numbers one to a line. None if one of them is not plain after all."""
+        numbers, bare = [], list[int]()
+        texts: dict[int, list[str]] = {own: [] for own in self._as_text(plain)}
+        for _, cells in self._rows(chunk, bare):
+            numbers.append("\n".join([*map(cells.__getitem__, plain), ""]).encode())
+            for own, column in texts.items():
+                column.append(cells[own].lstrip(" ") if self.dialect.padded else cells[own])
+        values: Floats = np.empty((len(numbers), len(plain)))
+        if values.size:
+            parsing = {"delimiter": "\x1f", "quote_char": False, "ignore_empty_lines": False}
+            try:
+                stacked = self._read(b"".join(numbers), 1, {0: pa.float64()}, **parsing)[0]
+                values = matrix_of([stacked]).reshape(values.shape)
+            except ValueError:
+                return None
+        return Parsed(values, {own: text_array(column) for own, column in texts.items()}, len(bare))
+
+    def _convert(self, chunk: Chunk, parsed: Parsed, plain: Positions) -> None:
+        """Add the values of the fields that were read as text, and their tallies."""
+        dialect, rows = self.dialect, len(parsed.values)
+        data_rows = rows - parsed.summary_rows
+        for own in self.watched:
+            tally = parsed.tallies[own] = Tally()
             for row in range(0, data_rows, 1 + data_rows // WATCHED_CELLS):
-                text = column[row].as_py()
-                tally.note(number_format.read(text)[0], 1, row + 1, text)
-        return parsed
+                text = parsed.texts[own][row].as_py()
+                tally.note(dialect.format_of(own).read(text)[0], 1, row + 1, text)
+        if len(plain) == len(self.numeric):
+            return
 
-    def _count_summary_rows(self, chunk: Chunk) -> int:
-        """The last rows, from one that a label found nowhere else calls a total or a mean."""
-        tail = chunk.split(max(count_lines(chunk.data) - 4 * MAX_SUMMARY_ROWS, 0))[1]
-        rows = [cells for _, cells in tail.records(self.dialect.delimiter) if any(map(str.strip, cells))]
-        found = 0
-        for count, cells in enumerate(reversed(rows[1:][-MAX_SUMMARY_ROWS:]), 1):
-            words = [cell.strip() for cell in cells if cell[:1].isalpha()]
-            if any(_TOTAL.fullmatch(word) and chunk.data.count(word.encode()) == words.count(word) for word in words):
-                found = count
-            elif not any(map(_STATISTIC.fullmatch, words)):
-                break
-        return found
+        def locate(row: int) -> str:
+            return f"{chunk.origin}, line {next(islice(self._rows(chunk, []), row - 1, None))[0]}"
+
+        ends = dict(zip(self.numeric, np.cumsum([dialect.lists.get(own, 1) for own in self.numeric]), strict=True))
+        values = np.full((rows, max(ends.values())), np.nan)
+        values[:, [ends[own] - 1 for own in plain]] = parsed.values
+        for own in sorted(ends.keys() - plain):
+            name, cells, number_format = (
+                dialect.columns[own].name,
+                parsed.texts[own][:data_rows],
+                dialect.format_of(own),
+            )
+            if length := dialect.lists.get(own):
+                lists = as_lists(name, cells, number_format.missing, locate)
+                values[:data_rows, ends[own] - length : ends[own]] = list_values(name, lists, length, locate)
+            else:
+                values[:data_rows, ends[own] - 1], parsed.tallies[own] = read_cells(
+                    *distinct_texts(cells), number_format
+                )
+        parsed.values = values
+
+
+def _wrong_length(chunk: Chunk, line: int, cells: list[str], width: int) -> str:
+    fault = f"{chunk.origin}, line {line} has {len(cells)} fields where {width} are expected"
+    if not any(cell.lstrip().startswith('"') for cell in cells):
+        return f"{fault}; correct it, or see --delimiter, --skip-rows and --no-header"
+    below = chunk.split(line - chunk.line + 1)[1]
+    ahead, quote, _ = below.data.partition(b'"')
+    following = f" (the next is in line {below.line + count_lines(ahead)})" if quote else ""
+    return f'{fault}, and a quote is not closed{following}; close it, or write a quote in a text as ""'

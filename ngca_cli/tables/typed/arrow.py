@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from pyarrow import types
 
 from ngca_cli.numerics.blocks.rows import Floats, Ints
 from ngca_cli.tables.source import Arrow
@@ -16,6 +17,22 @@ class Coded(NamedTuple):
 
     codes: Ints  # positions in `texts`; −1 is a missing cell
     texts: Sequence[str]
+
+
+def is_number(kind: Arrow) -> bool:
+    return bool(types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind) or types.is_null(kind))
+
+
+def is_text(kind: Arrow) -> bool:
+    return kind in (pa.string(), pa.large_string())
+
+
+def as_floats(array: Arrow) -> Arrow:
+    """Numbers in a type that `matrix_of` takes."""
+    if types.is_decimal(array.type):
+        array = as_text(array)  # Arrow's direct cast can be off in the last digit
+    ready = types.is_integer(array.type) or array.type in (pa.float32(), pa.float64())
+    return array if ready else array.cast(pa.float64())
 
 
 def array_of(values: NDArray[Any] | Coded) -> Arrow:
@@ -72,6 +89,8 @@ def texts_of(column: Arrow) -> list[str]:
 def as_text(column: Arrow) -> Arrow:
     if column.type == pa.string():
         return column
+    if getattr(column.type, "extension_name", "").startswith("pandas."):  # its storage would print as a count of days
+        return pa.array(column.to_pandas().astype("string"), pa.string())
     try:
         return column.cast(pa.string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, records and raw bytes

@@ -9,49 +9,28 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import types
 
-from ngca_cli.errors import NgcaError, require
+from ngca_cli.errors import NgcaError
 from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.tables.read_options import ReadOptions
-from ngca_cli.tables.source import (
-    Arrow,
-    Column,
-    Positions,
-    SlicedPart,
-    Source,
-    check_width,
-    name_columns,
-    pick,
-    unique_names,
-)
+from ngca_cli.tables.select.by_name import mark_missing
+from ngca_cli.tables.source import Arrow, Column, Locate, Positions, SlicedPart, Source, check_width, name_columns, pick
 from ngca_cli.tables.text.cells import NumberFormat, choose_format, number_formats, read_cells
-from ngca_cli.tables.typed.arrow import as_text, distinct_texts, matrix_of, table_of, whole
+from ngca_cli.tables.text.vectors import as_lists, vector_length
+from ngca_cli.tables.typed.arrow import (
+    array_of,
+    as_floats,
+    distinct_texts,
+    is_number,
+    is_text,
+    matrix_of,
+    table_of,
+    whole,
+)
+from ngca_cli.tables.typed.kinds import converted, index_names, named_ranges, plain_type
+from ngca_cli.tables.typed.lists import check_list_length, expand, is_number_list, list_lengths, list_values
 
-MAX_LIST_LENGTH = 65_536
 SAMPLE_ROWS = 1000  # text columns are judged by this many first rows
 LIST_SAMPLE_ROWS = 100
-
-Locate = Callable[[int], str]  # from a row of a batch, counted from 1, to its place for a message
-
-
-def is_number(kind: Arrow) -> bool:
-    return bool(types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind) or types.is_null(kind))
-
-
-def is_text(kind: Arrow) -> bool:
-    return kind in (pa.string(), pa.large_string(), pa.string_view())
-
-
-def is_number_list(kind: Arrow) -> bool:
-    is_list = types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind)
-    return is_list and is_number(kind.value_type)
-
-
-def check_list_length(origin: str, name: str, length: int) -> None:
-    require(
-        length <= MAX_LIST_LENGTH,
-        f"{origin}, column {name!r}: its lists hold {length:,} numbers, over the limit of {MAX_LIST_LENGTH:,}; "
-        "leave it out with --exclude",
-    )
 
 
 def _label_reason(kind: Arrow) -> str:
@@ -61,28 +40,8 @@ def _label_reason(kind: Arrow) -> str:
         return "empty"
     if types.is_dictionary(kind):
         return "categories"
-    return "dates" if types.is_temporal(kind) else "not numbers"
-
-
-def _as_floats(array: Arrow) -> Arrow:
-    if types.is_decimal(array.type):
-        array = as_text(array)  # Arrow's direct cast can be off in the last digit
-    ready = types.is_integer(array.type) or array.type in (pa.float32(), pa.float64())
-    return array if ready else array.cast(pa.float64())
-
-
-def _list_lengths(lists: Arrow) -> Floats:
-    """NaN for a null list, and for an empty one, which also stands for a missing value."""
-    lengths = matrix_of([lists.value_lengths()])[:, 0]
-    return np.where(lengths == 0, np.nan, lengths)
-
-
-def _check_even(name: str, lengths: Floats, length: int, locate: Locate) -> None:
-    for row in np.flatnonzero((lengths != length) & ~np.isnan(lengths))[:1].tolist():
-        raise NgcaError(
-            f"{locate(row + 1)}, column {name!r}: a list of {lengths[row]:.0f} numbers among lists of {length}; "
-            "correct it, or leave the column out with --exclude"
-        )
+    is_period = getattr(kind, "extension_name", None) == "pandas.period"
+    return "dates" if is_period or types.is_temporal(kind) else "not numbers"
 
 
 @dataclass
@@ -91,20 +50,19 @@ class Layout:
 
     fields: list[str]
     columns: list[Column]
-    homes: list[tuple[int, int]]  # for each column, its field and its element
     list_lengths: dict[int, int]  # by field
     number_format: NumberFormat
 
     def fields_of(self, positions: Positions) -> list[int]:
-        return sorted({self.homes[position][0] for position in positions})
+        return sorted({self.columns[position].field for position in positions})
 
     def _runs(self, positions: Positions) -> list[tuple[int, list[int]]]:
-        return [(field, list(run)) for field, run in groupby(positions, lambda position: self.homes[position][0])]
+        return [(field, list(run)) for field, run in groupby(positions, lambda position: self.columns[position].field)]
 
     def values(self, arrays: dict[int, Arrow], numeric: Positions, locate: Locate) -> Floats:
         runs = self._runs(numeric)
         if all(is_number(arrays[field].type) for field, _ in runs):
-            return matrix_of([_as_floats(arrays[field]) for field, _ in runs])
+            return matrix_of([as_floats(arrays[field]) for field, _ in runs])
         pieces = [self._field_values(field, whole(arrays[field]), run, locate) for field, run in runs]
         return pieces[0] if len(pieces) == 1 else np.hstack(pieces)
 
@@ -122,18 +80,15 @@ class Layout:
         return pa.Table.from_arrays(list(labels.values()), names=list(labels))
 
     def _field_values(self, field: int, array: Arrow, run: Positions, locate: Locate) -> Floats:
-        if field in self.list_lengths:
-            length, lengths = self.list_lengths[field], _list_lengths(array)
-            _check_even(self.fields[field], lengths, length, locate)
-            values = present = matrix_of([_as_floats(array.flatten())]).reshape(-1, length)
-            if len(present) < len(array):
-                values = np.full((len(array), length), np.nan)
-                values[~np.isnan(lengths)] = present
-            return pick(values, [self.homes[position][1] for position in run])
         if is_number(array.type):
-            return matrix_of([_as_floats(array)])
-        values, tally = read_cells(*distinct_texts(array), self.number_format)
-        if fault := tally.fault(self.fields[field], locate):
+            return matrix_of([as_floats(array)])
+        name, number_format = self.fields[field], self.number_format.of(self.columns[run[0]])
+        if field in self.list_lengths:
+            lists = as_lists(name, array, number_format.missing, locate) if is_text(array.type) else array
+            values = list_values(name, lists, self.list_lengths[field], locate)
+            return pick(values, [self.columns[position].element for position in run])
+        values, tally = read_cells(*distinct_texts(array), number_format)
+        if fault := tally.fault(name, locate):
             raise NgcaError(fault)
         return values[:, None]
 
@@ -142,6 +97,7 @@ def lay_out(origin: str, schema: Arrow, batches: Callable[[int, int], Iterator[A
     """Decide what each field is. `batches(field, rows)` gives its cells, of which texts and lists need the first."""
     check_width(origin, len(schema))
     described, kinds = name_columns(schema.names), schema.types
+    mark_missing(origin, described, options, lenient=True)
     missing = number_formats(options)[0].missing
 
     def has_text(cells: Arrow) -> bool:
@@ -155,29 +111,21 @@ def lay_out(origin: str, schema: Arrow, batches: Callable[[int, int], Iterator[A
     }
     texts = {field: distinct_texts(sample[0]) for field, sample in samples.items() if sample}
     cells = (cell for distinct, _ in texts.values() for cell in distinct)
-    number_format = choose_format(origin, cells, options, point_is_usual=True)
-    layout = Layout([column.name for column in described], [], [], {}, number_format)
-    pandas_index = (schema.pandas_metadata or {}).get("index_columns", [])
-
+    number_format = choose_format(origin, cells, options, point_is_usual=True).shared(options)
+    lengths, indexes = {}, index_names(schema)
     for field, (column, kind, name) in enumerate(zip(described, kinds, schema.names, strict=True)):
-        members = [column]
-        if name in pandas_index or name.startswith("__index_level_"):
+        if name in indexes:
             column.index = "pandas index"
         if sample := samples.get(field):
-            read_cells(*texts[field], number_format)[1].judge(column, sample[1])
+            lengths[field] = vector_length(texts[field][0][:LIST_SAMPLE_ROWS], missing)
+            if not lengths[field]:
+                read_cells(*texts[field], number_format.of(column))[1].judge(column, sample[1])
         elif is_number_list(kind):
-            if length := _list_length(origin, column, batches(field, LIST_SAMPLE_ROWS)):
-                layout.list_lengths[field] = length
-                members = [Column(f"{column.name}_{element + 1}", family=column.name) for element in range(length)]
+            lengths[field] = _list_length(origin, column, batches(field, LIST_SAMPLE_ROWS))
         elif not is_number(kind):
             column.label = _label_reason(kind)
-        layout.columns += members
-        layout.homes += [(field, element) for element in range(len(members))]
-        check_width(origin, len(layout.columns))
-    elements = [column for column in layout.columns if column.family]
-    for column, name in zip(elements, unique_names((column.name for column in elements), layout.fields), strict=True):
-        column.name = name
-    return layout
+    lengths = {field: length for field, length in lengths.items() if length}
+    return Layout([column.name for column in described], expand(origin, described, lengths), lengths, number_format)
 
 
 def _first_filled(
@@ -200,10 +148,10 @@ def _list_length(origin: str, column: Column, batches: Iterator[Arrow]) -> int:
         if sample is None:
             column.label = "empty"
             return 0
-        lengths = _list_lengths(sample[0])
+        lengths = list_lengths(sample[0])
         length = int(mode(lengths[~np.isnan(lengths)].tolist()))
         check_list_length(origin, column.name, length)
-        _check_even(column.name, lengths, length, sample[1])
+        list_values(column.name, sample[0], length, sample[1])
     except NgcaError as error:
         column.problem = str(error)
         return 0
@@ -226,6 +174,12 @@ class ArrowPart(SlicedPart):
 
 
 def arrow_source(name: str, table: Arrow, options: ReadOptions) -> Source:
+    if (kinds := list(map(plain_type, table.schema.types))) != table.schema.types:
+        arrays = list(map(converted, table.columns, kinds))
+        table = pa.Table.from_arrays(arrays, table.column_names, metadata=table.schema.metadata)
+    for index, numbers in named_ranges(table.schema, table.num_rows).items():
+        table = table.append_column(index, array_of(np.arange(numbers.start, numbers.stop, numbers.step)))
+
     def batches(field: int, rows: int) -> Iterator[Arrow]:
         return (whole(table.column(field).slice(low, rows)) for low in range(0, table.num_rows, rows))
 

@@ -1,14 +1,20 @@
-"""Python objects as a source: arrays, nested lists, DataFrames and Arrow tables."""
+"""Python objects as a source: arrays and their .npy files, nested lists, DataFrames and Arrow tables."""
 
 import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ngca_cli.errors import NgcaError, require
 from ngca_cli.tables.read_options import ReadOptions
-from ngca_cli.tables.source import Arrow, Source, check_width, name_columns
-from ngca_cli.tables.typed.arrays import array_source
+from ngca_cli.tables.source import Arrow, Source, check_width, name_columns, origin_of
+from ngca_cli.tables.typed.arrays import ArrayPart, array_source
 
 
 def object_source(data: Any, options: ReadOptions) -> Source:
@@ -17,14 +23,41 @@ def object_source(data: Any, options: ReadOptions) -> Source:
         data = data.to_frame("" if data.name is None else data.name)
     if pandas and isinstance(data, pandas.DataFrame):
         return _frame_source("the DataFrame", data, options)
-    if hasattr(data, "__arrow_c_stream__"):
+    if hasattr(data, "collect_schema") and hasattr(data, "collect"):  # a polars LazyFrame
+        data = data.collect()
+    if hasattr(data, "__arrow_c_stream__") and (hasattr(data, "schema") or not hasattr(data, "__array__")):
         import pyarrow as pa
 
         from ngca_cli.tables.typed.fields import arrow_source
 
         table = data if isinstance(data, pa.Table) else pa.RecordBatchReader.from_stream(data).read_all()
         return arrow_source("the table", table, options)
-    return _array_source("the array", data, options)
+    return replace(_array_source("the array", data, options), is_array=True)
+
+
+def npy_source(name: str, paths: Sequence[Path], options: ReadOptions) -> Source:
+    def mapped(path: Path) -> NDArray[Any]:
+        try:
+            array: NDArray[Any] = np.lib.format.open_memmap(path, "r")  # never unpickles
+        except (ValueError, OSError, SyntaxError, TokenError) as error:
+            raise NgcaError(
+                f"{origin_of(path)} is no .npy file of numbers ({error}); save them with numpy.save"
+            ) from None
+        return array[:, None] if array.ndim == 1 and not array.dtype.names else array
+
+    first = mapped(paths[0])
+    source = _array_source(name, first, options)
+    if first.dtype.kind not in "fiu":
+        require(len(paths) == 1, f"{name}: only .npy files of plain numbers can be read together")
+        return replace(source, files=tuple(paths), is_array=not first.dtype.names)
+    source.parts, start = [], 0
+    for path, array in zip(paths, map(mapped, paths), strict=True):
+        fits = array.shape[1:] == first.shape[1:] and array.dtype.kind in "fiu"
+        require(fits, f"{origin_of(paths[0])} and {origin_of(path)} have different columns")
+        part = partial(ArrayPart, origin=origin_of(path), rows=len(array), start=start, origin_start=start)
+        source.parts.append(part(array=partial(mapped, path), columns=source.columns))
+        start += len(array)
+    return replace(source, files=tuple(paths), is_array=True)
 
 
 def _array_source(name: str, data: Any, options: ReadOptions) -> Source:

@@ -2,10 +2,7 @@
 
 import csv
 import io
-import os
-import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +14,11 @@ from numpy.typing import NDArray
 from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.numerics.blocks.threads import ordered_map
 from ngca_cli.options.declaring import PathName
+from ngca_cli.tables.scan.scanning import stopping
 from ngca_cli.tables.source import MEGABYTE, Arrow, TableBlock, unique_names
 from ngca_cli.tables.table import Table
 from ngca_cli.tables.typed.arrow import Coded, array_of, as_text, table_of
-from ngca_cli.tables.write.targets import COMPRESSIONS, atomic_output, check_row_format
+from ngca_cli.tables.write.targets import COMPRESSIONS, check_row_format, open_output
 
 ROW_GROUP_BYTES = 32 * MEGABYTE
 
@@ -66,17 +64,9 @@ class _Writer:
         return pa.Table.from_arrays(labels.columns + table.columns, names=names)
 
     def write(self, blocks: Iterator[Any]) -> None:
-        with ExitStack() as stack:
-            if os.fspath(self.target) in ("-", "/dev/stdout"):
-                sys.stdout.flush()
-                file = sys.stdout.buffer
-            else:
-                # Appending leaves alone what a shell's >> has already put behind /dev/fd/3.
-                file = stack.enter_context(stack.enter_context(atomic_output(self.target)).open("ab"))
+        with stopping(blocks), open_output(self.target) as file:
             first = next(blocks, None)
             self._write(file, self.encode(np.empty((0, len(self.names)))) if first is None else first, blocks)
-            if not file.closed:
-                file.flush()
 
     def _write(self, file: Any, first: Any, rest: Iterator[Any]) -> None:
         raise NotImplementedError
