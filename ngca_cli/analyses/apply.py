@@ -1,12 +1,11 @@
-"""`apply`: new rows through a result, to a file or in memory."""
+"""`apply`: new rows through a result, or its scores back, to a file or in memory."""
 
-import sys
 from typing import Any
 
 import numpy as np
 
 from ngca_cli.analyses.running import paths_in
-from ngca_cli.analyses.scoring import write_scores
+from ngca_cli.analyses.scoring import Mapping, all_names, group_mappings, mapping_of, write_scores
 from ngca_cli.errors import quoted, require
 from ngca_cli.numerics.blocks.rows import Block
 from ngca_cli.options.declaring import PathName
@@ -15,37 +14,45 @@ from ngca_cli.results.base import Grouped, LinearResult, Result
 from ngca_cli.results.saving import load
 from ngca_cli.tables.opening import open_table
 from ngca_cli.tables.read_options import ReadOptions
+from ngca_cli.tables.typed.objects import of_same_kind
 from ngca_cli.tables.write.targets import check_outputs, check_row_format
 
 
-def apply(result: Result | PathName, x: Any, output: PathName, **keywords: Any) -> list[str]:
-    """Write the scores of `x` to `output`, with its other columns carried along. Returns the reader's notes."""
+def apply(result: Result | PathName, x: Any, output: PathName, *, inverse: bool = False, **keywords: Any) -> list[str]:
+    """Write the scores of `x` to `output`, with its other columns carried along. Returns the reader's notes.
+
+    With `inverse`, `x` holds scores, and the columns that they explain are written.
+    """
     check_outputs([output], paths_in(result) + paths_in(x))
     check_row_format(output)
     saved = result if isinstance(result, Result) else load(result)
-    require(saved.command != "test-gaussian", "a test-gaussian result has no scores; use whiten, rpca or projector-ci")
-    reading = ReadOptions.of(
-        Reading(**keywords), names=tuple(saved.input.columns), by=saved.parameters.get("by"), carry=True
-    )
+    inputs = all_names([mapping.inputs for mapping in group_mappings(saved, inverse).values()])
+    by = saved.parameters.get("by")
+    reading = ReadOptions.of(Reading(**keywords), names=tuple(inputs), are_scores=inverse, by=by, carry=True)
     with open_table(x, reading) as table:
         if isinstance(saved, Grouped):
-            unknown = [key for key, _ in table.groups() if key not in saved.groups | saved.skipped_groups]
+            unknown = [key for key in table.keys if key not in saved.groups and key not in saved.skipped_groups]
             require(not unknown, f"the saved result has no group {quoted(unknown)}; fit it again with those rows")
-        write_scores(saved, table, output)
+        write_scores(saved, table, output, inverse)
         return list(table.notes)
 
 
 def transform(result: LinearResult, x: Any) -> Any:
     """What `result.transform(x)` returns."""
+    return _mapped(mapping_of(result, inverse=False), x, are_scores=False)
 
-    with open_table(x, ReadOptions(names=tuple(result.input.columns))) as table:
-        scores = np.empty((table.rows_read, len(result.output_names)), order="F")
+
+def inverse_transform(result: LinearResult, z: Any) -> Any:
+    """What `result.inverse_transform(z)` returns."""
+    return _mapped(mapping_of(result, inverse=True), z, are_scores=True)
+
+
+def _mapped(mapping: Mapping, x: Any, are_scores: bool) -> Any:
+    with open_table(x, ReadOptions(names=tuple(mapping.inputs), are_scores=are_scores)) as table:
+        values = np.empty((table.rows_read, len(mapping.outputs)), order="F")
 
         def fill(block: Block) -> None:
-            scores[block.numbers[0] - 1 : block.numbers[-1]] = result.scores(block.values)
+            values[block.numbers[0] - 1 : block.numbers[-1]] = mapping.function(block.values)
 
         list(table.map_blocks(fill, "Scoring"))
-    pandas = sys.modules.get("pandas")
-    if pandas and isinstance(x, pandas.DataFrame):
-        return pandas.DataFrame(scores, index=x.index, columns=result.output_names)
-    return scores
+    return of_same_kind(x, values, mapping.outputs)

@@ -1,6 +1,8 @@
-"""A table's rows as a result's scores, written to a file."""
+"""A table's rows as a result's scores, or scores as its columns again, written to a file."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,41 +10,79 @@ from ngca_cli.errors import require
 from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.options.declaring import PathName
 from ngca_cli.results.base import Grouped, LinearResult, Result
-from ngca_cli.tables.source import TableBlock
+from ngca_cli.tables.source import TableBlock, pick
 from ngca_cli.tables.table import Table
-from ngca_cli.tables.write.writers import write_rows
+
+
+class Mapping(NamedTuple):
+    inputs: list[str]
+    outputs: list[str]
+    function: Callable[[Floats], Floats]
+
+
+def mapping_of(result: Result, inverse: bool) -> Mapping:
+    require(isinstance(result, LinearResult), f"a {result.command} result has no scores; use whiten, rpca or projector-ci")
+    assert isinstance(result, LinearResult)
+    if not inverse:
+        return Mapping(result.input.columns, result.output_names, result.scores)
+    require(result.output_names, "the result has no directions, so there are no scores to turn back")
+    mean, weights = result.mean, result.inverse_weights
+    return Mapping(result.output_names, result.input.columns, lambda scores: mean + scores @ weights)
+
+
+def group_mappings(result: Result, inverse: bool) -> dict[str, Mapping]:
+    """By the group's key, which is '' if there are no groups."""
+    groups = result.groups if isinstance(result, Grouped) else {"": result}
+    scored = {key: group for key, group in groups.items() if not inverse or getattr(group, "output_names", True)}
+    return {key: mapping_of(group, inverse) for key, group in (scored or groups).items()}
+
+
+def all_names(lists: Sequence[list[str]]) -> list[str]:
+    """Groups can differ in their columns; a row is empty in those that its own group lacks."""
+    return list(dict.fromkeys(name for names in sorted(lists, key=len, reverse=True) for name in names))
 
 
 def column_picker(result: Result, table: Table) -> Callable[[Floats], Floats]:
     """From the table's columns to those that the result used."""
-    place = {name: k for k, name in enumerate(table.columns)}
-    used = [place[name] for name in result.input.columns]
-    return lambda values: values if used == list(range(values.shape[1])) else values[:, used]
+    used = _places(result.input.columns, table.columns)
+    return lambda values: pick(values, used)
 
 
-def _scorer(result: Result, table: Table) -> tuple[list[str], Callable[[Floats], Floats]]:
-    require(isinstance(result, LinearResult), f"{result.command} gives no scores, so it has no rows to write")
-    assert isinstance(result, LinearResult)
-    pick = column_picker(result, table)
-    return result.output_names, lambda values: result.scores(pick(values))
+def _places(names: Sequence[str], among: Sequence[str]) -> list[int]:
+    place = {name: k for k, name in enumerate(among)}
+    return [place[name] for name in names]
 
 
-def write_scores(result: Result, table: Table, target: PathName) -> None:
-    if not isinstance(result, Grouped):
-        names, score = _scorer(result, table)
-        write_rows(table, target, names, lambda block: score(block.values))
-        return
-    keys = [key for key, _ in table.groups()]
-    scorers = {code: _scorer(result.groups[key], table) for code, key in enumerate(keys) if key in result.groups}
-    # Groups can differ in their outputs; a row is empty in those that its own group lacks.
-    names = list(dict.fromkeys(name for own, _ in sorted(scorers.values(), key=lambda s: -len(s[0])) for name in own))
+def write_scores(result: Result, table: Table, target: PathName, inverse: bool = False) -> None:
+    from ngca_cli.tables.write.writers import write_rows  # Arrow is slow to import, and arrays do without it
 
-    def by_group(block: TableBlock) -> Floats:
-        assert block.groups is not None
-        scores = np.full((len(block.numbers), len(names)), np.nan)
-        for code in scorers.keys() & np.unique(block.groups).tolist():
-            (own, score), rows = scorers[code], np.flatnonzero(block.groups == code)
-            scores[np.ix_(rows, np.array([names.index(name) for name in own], int))] = score(block.values[rows])
-        return scores
+    mappings = group_mappings(result, inverse)
+    names = all_names([mapping.outputs for mapping in mappings.values()])
+    plans = {
+        code: (_places(mapping.inputs, table.columns), mapping.function, np.array(_places(mapping.outputs, names), int))
+        for code, key in enumerate(table.keys or [""])
+        if (mapping := mappings.get(key))
+    }
 
-    write_rows(table, target, names, by_group)
+    def mapped(block: TableBlock) -> Floats:
+        if block.groups is None:
+            return plans[0][1](pick(block.values, plans[0][0]))
+        order = np.argsort(block.groups, kind="stable")
+        values, scores = block.values[order], np.full((len(order), len(names)), np.nan)
+        for code, low, count in zip(*np.unique(block.groups[order], return_index=True, return_counts=True), strict=True):
+            if code in plans:
+                used, function, own = plans[code]
+                scores[low : low + count, own] = function(pick(values[low : low + count], used))
+        return scores[np.argsort(order)]
+
+    write_rows(table, target, names, mapped, _lists(table, names, inverse or result.command == "whiten"))
+
+
+def _lists(table: Table, names: list[str], keeps_lists: bool) -> dict[str, list[str]]:
+    """The output columns that go back into the list that they came from. Components do if all came from one."""
+    if not keeps_lists:
+        return {}
+    lists = {name: [own for own in names if re.fullmatch(rf"{re.escape(name)}_[0-9]+", own)] for name in table.lists}
+    if len(lists) == 1 and not any(lists.values()) and len(table.columns) == sum(table.lists.values()):
+        return dict.fromkeys(lists, names) if all(re.fullmatch("pc[0-9]+", name) for name in names) else {}
+    return {name: members for name, members in lists.items() if members}

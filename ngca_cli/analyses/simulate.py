@@ -9,7 +9,7 @@ from ngca_cli.numerics.planted import SIGNALS, Planted, signal_dimension
 from ngca_cli.options.simulate_options import SimulateOptions
 from ngca_cli.results.base import Check, Input
 from ngca_cli.results.simulate_result import SimulateResult
-from ngca_cli.tables.write.writers import write_matrix
+from ngca_cli.tables.write.targets import require_room
 
 
 def simulate(model: str, **keywords: Any) -> SimulateResult:
@@ -20,6 +20,9 @@ def simulate(model: str, **keywords: Any) -> SimulateResult:
     require(columns >= signal_dimension(model), f"--columns must be at least {signal_dimension(model)} for {model}")
     planted, names = Planted.of(model, columns, seed), [f"x{k + 1}" for k in range(columns)]
     if output is not None:
+        from ngca_cli.tables.write.writers import write_matrix  # Arrow is slow to import, and arrays do without it
+
+        require_room(output, rows * columns)
         write_matrix(output, names, planted.blocks(rows))
     return SimulateResult(
         parameters={"model": model} | options.parameters(),

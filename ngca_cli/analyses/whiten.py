@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ngca_cli.analyses.prepare import prepare
+from ngca_cli.analyses.outlying import dominance_notes, without_outliers
+from ngca_cli.analyses.prepare import Prepared, prepare
 from ngca_cli.analyses.running import Draw, analyse
 from ngca_cli.errors import quoted
 from ngca_cli.numerics.covariance.whitening import whitening_matrix
@@ -24,17 +25,26 @@ def whiten(x: Any, options: WhitenOptions, draw: Draw) -> WhitenResult | Grouped
         prepared = prepare(
             table, options, pca=options.pca, pca_on_correlations=on_correlations, rows_needed=lambda p: p + 1
         )
+        prepared, outliers = without_outliers(prepared) if options.robust else (prepared, None)
         # Principal components are already uncorrelated, so every method only scales them.
         matrix, eigenvalues = whitening_matrix(prepared.data.spectrum, "zca-cor" if pca else method)
-        dropped = prepared.dropped
         return WhitenResult(
-            **prepared.common([]),
+            **prepared.common([] if options.robust else dominance_notes(prepared)),
             parameters=options.parameters(),
-            check=Check(not dropped, f"constant or dependent: {quoted(dropped)}" if dropped else "full rank"),
+            check=_full_rank(prepared),
             mean=prepared.mean,
             matrix=prepared.in_columns(matrix),
             eigenvalues=prepared.reduction.variances if prepared.reduction else eigenvalues,
             eigenvalues_of="correlation" if on_correlations else "covariance",
+            scale=prepared.reduction.scales if prepared.reduction and on_correlations else None,
+            outliers=outliers,
         )
 
     return analyse(x, options, run, draw)
+
+
+def _full_rank(prepared: Prepared) -> Check:
+    empty = [column.name for column in prepared.input.skipped_columns if column.reason == "empty"]
+    kinds = {"empty": empty, "constant or dependent": prepared.dropped}
+    faults = [f"{kind}: {quoted(names)}" for kind, names in kinds.items() if names]
+    return Check(not faults, "; ".join(faults) or "full rank")

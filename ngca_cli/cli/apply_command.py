@@ -17,6 +17,7 @@ def command(
     output: Annotated[
         str, Option("--output", "-o", metavar="FILE", help=".csv, .parquet, or - for CSV on stdout.")
     ] = "-",
+    inverse: Annotated[bool, Option("--inverse", help="Turn scores back into the columns.")] = False,
     **options: Any,
 ) -> None:
     """Stream new rows through a saved result, matching columns by name.
@@ -24,8 +25,9 @@ def command(
     Example:
       ngca rpca sample_data/planted.csv -q --json model.json
       ngca apply model.json sample_data/planted.parquet -o scores.parquet
+      ngca apply model.json scores.parquet --inverse -o signal.csv
     """
     quiet = split_off(Verbosity, options).quiet
     with progress(quiet):
-        notes = ngca_cli.apply(result, inputs, output, **options)
+        notes = ngca_cli.apply(result, inputs, output, inverse=inverse, **options)
     say([] if quiet else notes, "note: ")

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Annotated
 
 from ngca_cli.options.declaring import Option, one_of
-from ngca_cli.options.shared import Analysing, Pca
+from ngca_cli.options.shared import Analysing, Pca, Robust
 
 METHODS = ("zca-cor", "zca", "pca", "pca-cor", "cholesky")
 
@@ -13,7 +13,7 @@ METHODS = ("zca-cor", "zca", "pca", "pca-cor", "cholesky")
 class WhitenOptions(Analysing):
     """Give a table mean 0 and identity covariance.
 
-    --check fails if a column is constant or depends on the others.
+    --check fails if a column is empty or constant, or depends on the others.
 
     Example:
       ngca whiten sample_data/wine.csv -o white.parquet --json white.json
@@ -22,3 +22,4 @@ class WhitenOptions(Analysing):
     method: Annotated[str, Option("zca-cor, zca, pca, pca-cor or cholesky.", "NAME", one_of(METHODS))] = "zca-cor"
     _: KW_ONLY
     pca: Pca = None
+    robust: Robust = False

@@ -1,5 +1,6 @@
 """What every result holds, and what those that map rows to scores can do."""
 
+import html
 import json
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Annotated, Any, Generic, TypeVar
@@ -85,6 +86,10 @@ class Result:
     def __repr__(self) -> str:
         return ngca_cli.summary(self)
 
+    def _repr_html_(self) -> str:
+        """For notebooks. MathJax leaves <pre> alone, so names stay text."""
+        return f"<pre>{html.escape(repr(self))}</pre>"
+
 
 def _plain(value: Any) -> Any:
     if is_dataclass(value):
@@ -115,9 +120,23 @@ class LinearResult(Result):
         """Of rows that hold exactly `input.columns`. A row with a missing cell is all NaN."""
         return (self.weights @ (values - self.mean).T).T
 
+    @property
+    def inverse_weights(self) -> Floats:
+        """One row for each output column: x = mean + z · inverse_weights is the part of a row that z explains.
+
+        This holds for principal components, of the columns divided by the result's `scale` if it has one.
+        """
+        scale = getattr(self, "scale", None)
+        scale = 1.0 if scale is None else scale
+        return np.linalg.pinv(self.weights * scale).T * scale
+
     def transform(self, x: Any) -> Any:
-        """The scores of new rows, matching columns by name: a DataFrame for a DataFrame, else an array."""
+        """The scores of new rows, matching columns by name. A pandas, polars or Arrow table keeps its kind."""
         return ngca_cli.transform(self, x)
+
+    def inverse_transform(self, z: Any) -> Any:
+        """From scores back to the columns: exact for `whiten`, and otherwise the part of each row that they explain."""
+        return ngca_cli.inverse_transform(self, z)
 
 
 Outcome = TypeVar("Outcome", bound=Result, covariant=True)

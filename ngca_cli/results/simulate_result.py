@@ -18,5 +18,9 @@ class SimulateResult(LinearResult):
         return self.basis.reshape(self.dimension, len(self.mean))
 
     @property
+    def inverse_weights(self) -> Floats:
+        return self.mixing[: self.dimension]
+
+    @property
     def output_names(self) -> list[str]:
         return [f"signal{k + 1}" for k in range(self.dimension)]

@@ -42,8 +42,8 @@ def open_table(source: Any, options: ReadOptions | None = None) -> Iterator[Tabl
 
 def _build_table(source: Source, options: ReadOptions, cleanup: ExitStack) -> Table:
     require(source.columns, f"{source.name} has no columns")
-    finder = Finder(source.name, source.columns)
-    mark_missing(source.name, source.columns, options)
+    finder = Finder(source.name, source.columns, source.unmatched if options.tolerant else None)
+    mark_missing(source.name, source.columns, options, lenient=options.tolerant)
     by = None if options.by is None else finder.one(options.by, "--by")
     wanted, reasons = _wanted_columns(source, finder, by, options)
     automatic = options.columns is None and options.names is None
@@ -93,7 +93,7 @@ def _wanted_columns(
     if by is not None:
         reasons[by] = "groups"
     if options.names is not None:
-        wanted = finder.exactly(options.names, list(reasons))
+        wanted = finder.exactly(options.names, list(reasons), options.are_scores)
     else:
         chosen = everything if options.columns is None else finder.several(options.columns, "--columns")
         wanted = [place for place in chosen if place not in reasons]

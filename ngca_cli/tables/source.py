@@ -112,17 +112,6 @@ class Part(ABC):
     def head(self, numeric: Positions) -> Floats:
         """The first HEAD_ROWS rows or fewer."""
 
-    def cells(self, numbers: Ints, carried: Positions) -> Iterator[Arrow]:
-        """The labels at some of this part's row numbers, which increase."""
-        from ngca_cli.tables.typed.arrow import array_of
-
-        for load in self.read((), carried):
-            block = load()
-            first, last = block.numbers[0], block.numbers[-1]
-            yield block.labels.take(array_of(numbers[(first <= numbers) & (numbers <= last)] - first))
-            if last >= numbers[-1]:
-                return
-
     def block_rows(self, width: int) -> int:
         return block_rows(width)
 
@@ -168,6 +157,7 @@ class Source:
     notes: list[str] = field(default_factory=list)
     naming: Positions = ()  # the columns that may tell a reader which row is meant
     unkept: Container[int] = ()  # columns that turned out to be labels only after their text was let go
+    unmatched: dict[str, str] = field(default_factory=dict)  # chosen names that a tolerant reader did not find, and why
     is_array: bool = False  # all its numbers are data
     ends: list[int] = field(default_factory=list)  # the last row numbers of files that were joined into one
     left_out: list[int] = field(default_factory=list)  # numbers of rows that are no observations, such as totals

@@ -1,5 +1,6 @@
 """An opened table: its numeric columns as blocks of rows that can be read again, and its labels."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from copy import copy
@@ -38,9 +39,11 @@ class Table:
         self.name = source.name
         self.group: str | None = None  # the value of the `by` column, in one of `groups()`
         self.files = source.files
-        self.columns = tuple(source.columns[place].name for place in analysed)
+        self.columns = options.names or tuple(source.columns[place].name for place in analysed)
         self.skipped = tuple((source.columns[place].name, reason) for place, reason in skipped.items())
         self.problems = {one.name: one.problem for place in skipped if (one := source.columns[place]).problem}
+        self.unmatched = source.unmatched
+        self.lists = Counter(family for place in analysed if (family := source.columns[place].family))  # their lengths
         self.rows_read = sum(part.rows for part in scanner.parts)
         self.notes = tuple(source.notes)
         self._source, self._scanner, self._cleanup = source, scanner, cleanup
@@ -69,8 +72,8 @@ class Table:
         return summary
 
     def fold_blocks(self, summarize: Callable[[TableBlock], Summary]) -> Summary:
-        """Like `fold`, but over every row, with its missing cells and its labels."""
-        visit = partial(_summarize_all, summarize, self.columns)
+        """Like `fold`, but over every row but totals, with its missing cells and its labels."""
+        visit = partial(_summarize_all, summarize, self.columns, self._scanner.left_out)
         summary: Summary = self._scanner.fold(self._analysed, visit, "Reading", self._carried)
         return summary
 
@@ -82,8 +85,7 @@ class Table:
         """`map(function, self.blocks())` on all cores."""
 
         def visit(task: tuple[Part, Load]) -> Outcome:
-            block = task[1]()
-            _has_gaps(self.columns, task[0], block)
+            block = _checked(self.columns, task)
             return function(block if self._codes is None else replace(block, groups=self._codes[block.numbers - 1]))
 
         if self._kept and not self._carried and self._codes is None and not np.any(self._gaps):
@@ -125,30 +127,20 @@ class Table:
 
     def labels(self, column: str, numbers: Sequence[int] | Ints) -> list[str]:
         """The text of any column at these row numbers; '' where it is missing."""
-        from ngca_cli.tables.typed.arrow import array_of, texts_of
+        from ngca_cli.tables.select.by_number import cells_at
 
         place = Finder(self._source.name, self._source.columns).one(column, "--color")
-        if self._source.columns[place].name not in self.columns:
-            return next(iter(self._cells([place], numbers).values()))
-        values = np.concatenate([load().values[:, 0] for _, load in Scanner(self._source.parts).loads([place])])
-        return texts_of(array_of(values[np.asarray(numbers, np.int64) - 1]))
+        return cells_at(self._source, [place], numbers, self._source.columns[place].name not in self.columns)[0]
 
     def row_labels(self, numbers: Sequence[int] | Ints) -> list[dict[str, str]]:
         """For each of a few row numbers, the cells of the first label columns, by which a reader knows the row."""
-        cells = self._cells(self._naming, numbers) if self._naming and len(numbers) else {}
-        return [{name: texts[row] for name, texts in cells.items()} for row in range(len(numbers))]
+        if not self._naming:
+            return [{} for _ in numbers]
+        from ngca_cli.tables.select.by_number import cells_at
 
-    def _cells(self, places: Positions, numbers: Sequence[int] | Ints) -> dict[str, list[str]]:
-        from ngca_cli.tables.typed.arrow import texts_of
-
-        distinct, order = np.unique(np.asarray(numbers, np.int64), return_inverse=True)
-        found: dict[str, list[str]] = {self._source.columns[place].name: [] for place in places}
-        for part in self._source.parts:
-            own = distinct[(part.start < distinct) & (distinct <= part.start + part.rows)]
-            for cells in part.cells(own, places) if len(own) else ():
-                for texts, column in zip(found.values(), cells.columns, strict=True):
-                    texts += texts_of(column)
-        return {name: [texts[row] for row in order] for name, texts in found.items()}
+        names = [self._source.columns[place].name for place in self._naming]
+        rows = zip(*cells_at(self._source, self._naming, numbers, are_labels=True), strict=True)
+        return [dict(zip(names, cells, strict=True)) for cells in rows]
 
     def groups(self) -> list[tuple[str, "Table"]]:
         """A table for each value of the `by` column, in order of first appearance. Rows keep their numbers."""
@@ -159,9 +151,7 @@ class Table:
         if self._groups is None:
             scratches = [self._cleanup.enter_context(closing(Scratch())) for _ in range(2)]
             loads = self._scanner.loads(self._analysed, self._carried if self._groups_carry else ())
-            blocks = ordered_map(
-                lambda task: _summarize_all(lambda block: block, self.columns, task[0], task[1]()), loads
-            )
+            blocks = ordered_map(partial(_checked, self.columns), loads)
             parts = sort_into_groups(self.name, track(blocks, "Sorting"), self._codes, len(self.columns), *scratches)
             self._groups = [(key, self._group(key, part)) for key, part in zip(self.keys, parts, strict=True)]
         return self._groups
@@ -200,9 +190,22 @@ def _has_gaps(names: Sequence[str], part: Part, block: Block) -> bool:
     return True
 
 
-def _summarize_all(summarize: Callable[[TableBlock], Any], names: Sequence[str], part: Part, block: TableBlock) -> Any:
+def _checked(names: Sequence[str], task: tuple[Part, Load]) -> TableBlock:
+    block = task[1]()
+    _has_gaps(names, task[0], block)
+    return block
+
+
+def _summarize_all(
+    summarize: Callable[[TableBlock], Any], names: Sequence[str], left_out: Positions, part: Part, block: TableBlock
+) -> Any:
     _has_gaps(names, part, block)
-    return summarize(block)
+    if left_out and not (kept := ~np.isin(block.numbers, left_out)).all():
+        from ngca_cli.tables.typed.arrow import array_of
+
+        labels = None if block.labels is None else block.labels.filter(array_of(kept))
+        block = TableBlock(block.numbers[kept], block.values[kept], labels)
+    return summarize(block) if len(block.numbers) else None
 
 
 def _summarize_complete(

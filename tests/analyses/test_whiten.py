@@ -54,3 +54,36 @@ def test_results_are_frozen(iris):
         result.matrix = None
     with pytest.raises(ValueError, match="read-only"):
         result.matrix[0, 0] = 1
+
+
+@pytest.mark.parametrize("cells", [np.nan, None, ""])
+def test_an_empty_column_is_not_full_rank(iris, cells):
+    check = ngca.whiten(iris.assign(lost=cells)).check
+    assert (check.passed, check.message) == (False, "empty: 'lost'")
+
+
+def scattered(n, p):
+    """Correlated rows, of which the first 5% are outliers."""
+    rng = np.random.default_rng(1)
+    x = gaussian(n, p)
+    x[: n // 20] = 8 * rng.standard_normal((n // 20, p))
+    return x @ (np.geomspace(1, 0.05, p)[:, None] * rotation(p, rng)) + 10
+
+
+@pytest.mark.parametrize(("n", "p", "pca"), [(400, 5, None), (2000, 20, None), (30_000, 8, None), (2000, 20, 8)])
+def test_robust_whitening_makes_the_regular_rows_white(n, p, pca):
+    x = scattered(n, p)
+    result = ngca.whiten(x, robust=True, pca=pca)
+    z = result.transform(x)
+    assert np.isfinite(z).all()
+    assert len(set(result.outliers.rows) ^ set(range(1, n // 20 + 1))) <= n / 400
+    np.testing.assert_allclose(np.cov(z[n // 20 :].T), np.eye(pca or p), atol=np.sqrt(2 / n))
+    kept = np.delete(z, np.array(result.outliers.rows) - 1, axis=0)
+    np.testing.assert_allclose(kept.mean(axis=0), 0, atol=1e-9)
+
+
+def test_rows_that_dominate_are_named():
+    x = gaussian(500, 4)
+    assert ngca.whiten(x).notes == []
+    x[16] = 90
+    assert [("row 17" in note, "--robust" in note) for note in ngca.whiten(x).notes] == [(True, True)]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext, suppress
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -14,18 +13,18 @@ from ngca_cli.tables.source import Column
 
 def mark_missing(origin: str, columns: Sequence[Column], options: Format, lenient: bool = False) -> None:
     """Give each column its own --missing codes. Be `lenient` while the elements of lists are not yet columns."""
-    finder = Finder(origin, columns)
+    finder = Finder(origin, columns, {} if lenient else None)
     for name, code in options.own_missing:
-        with suppress(NgcaError) if lenient else nullcontext():
-            for place in finder.several([name], "--missing"):
-                columns[place].missing |= {code}
+        for place in finder.several([name], "--missing"):
+            columns[place].missing |= {code}
 
 
 class Finder:
     """Turns what the user wrote into positions of columns."""
 
-    def __init__(self, origin: str, columns: Sequence[Column]) -> None:
-        self._origin, self._columns = origin, columns
+    def __init__(self, origin: str, columns: Sequence[Column], unmatched: dict[str, str] | None = None) -> None:
+        """If `unmatched` is given, `several` records there the names that it cannot find, and does not refuse them."""
+        self._origin, self._columns, self._unmatched = origin, columns, unmatched
 
     @cached_property
     def _named(self) -> dict[str, list[int]]:
@@ -44,25 +43,44 @@ class Finder:
     def several(self, choice: ColumnChoice, option: str) -> list[int]:
         """In the order given, without repeats."""
         items = self._split(choice) if isinstance(choice, str) else choice if isinstance(choice, Iterable) else [choice]
-        return list(dict.fromkeys(position for item in items for position in self._match(item, option)))
+        found = []
+        for item in items:
+            try:
+                found += self._match(item, option)
+            except NgcaError as error:
+                if self._unmatched is None:
+                    raise
+                self._unmatched[str(item)] = str(error)
+        return list(dict.fromkeys(found))
 
-    def exactly(self, names: Sequence[str], unused: Sequence[int]) -> list[int]:
+    def exactly(self, names: Sequence[str], unused: Sequence[int], are_scores: bool) -> list[int]:
         """By name, or by position if the table has no names and as many columns besides the `unused`."""
-        absent = [name for name in names if name not in self._named]
+        named = self._named | self._list_scores(names) if are_scores else self._named
+        absent = [name for name in names if name not in named]
         if not absent:
-            return [self._named[name][0] for name in names]
+            return [named[name][0] for name in names]
         require(
             all(column.unnamed for column in self._columns),
-            f"{self._origin} lacks {listing(map(repr, absent))}, which the result was fitted on",
+            f"{self._origin} lacks {listing(map(repr, absent))}, which "
+            + ("are the result's scores; give what -o or apply wrote" if are_scores else "the result was fitted on"),
         )
         labels = {*unused, *(place for place, column in enumerate(self._columns) if column.label)}
         usable = [place for place in range(len(self._columns)) if place not in labels]
         require(
             len(usable) == len(names),
             f"{self._origin} has {len(usable)} unnamed numeric columns, "
-            f"but the result was fitted on {len(names)}: {listing(names)}",
+            f"but the result {'has scores in' if are_scores else 'was fitted on'} {len(names)}: {listing(names)}",
         )
         return usable
+
+    def _list_scores(self, names: Sequence[str]) -> dict[str, list[int]]:
+        """A list that was written from scores holds them in order, whatever they were called."""
+        found: dict[str, list[int]] = {}
+        for family in {column.family for column in self._columns if column.family}:
+            members = [name for name in names if name.rpartition("_")[0] == family] or names
+            if len(members) == len(self._named[family]) and (members is not names or names[0] not in self._named):
+                found |= {name: [place] for name, place in zip(members, self._named[family], strict=True)}
+        return found
 
     def _split(self, text: str) -> list[str]:
         """Split at commas, except those within a column's name."""

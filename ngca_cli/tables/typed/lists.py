@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 from pyarrow import types
 
 from ngca_cli.errors import NgcaError, require
 from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.tables.source import Arrow, Column, Locate, check_width, unique_names
-from ngca_cli.tables.typed.arrow import as_floats, is_number, matrix_of
+from ngca_cli.tables.typed.arrow import array_of, as_floats, is_number, matrix_of
 
 MAX_LIST_LENGTH = 65_536
 
@@ -52,6 +53,13 @@ def list_values(name: str, lists: Arrow, length: int, locate: Locate) -> Floats:
         values = np.full((len(lists), length), np.nan)
         values[~np.isnan(lengths)] = present
     return values
+
+
+def lists_of(values: Floats) -> Arrow:
+    """Each row as a list, which is null if the row has no values. A list of fixed size could not be null in Parquet."""
+    present = ~np.isnan(values).all(axis=1)
+    offsets = array_of((np.r_[0, np.cumsum(present)] * values.shape[1]).astype(np.int32))
+    return pa.ListArray.from_arrays(offsets, array_of(values[present].ravel()), mask=array_of(~present))
 
 
 def expand(origin: str, fields: Sequence[Column], lengths: Mapping[int, int]) -> list[Column]:

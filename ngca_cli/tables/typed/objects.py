@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ngca_cli.errors import NgcaError, require
+from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.tables.read_options import ReadOptions
 from ngca_cli.tables.source import Arrow, Source, check_width, name_columns, origin_of
 from ngca_cli.tables.typed.arrays import ArrayPart, array_source
@@ -33,6 +34,21 @@ def object_source(data: Any, options: ReadOptions) -> Source:
         table = data if isinstance(data, pa.Table) else pa.RecordBatchReader.from_stream(data).read_all()
         return arrow_source("the table", table, options)
     return replace(_array_source("the array", data, options), is_array=True)
+
+
+def of_same_kind(data: Any, values: Floats, names: list[str]) -> Any:
+    """New values for the rows of `data`, as a pandas, polars or Arrow table if it is one, and else as an array."""
+    pandas, polars, arrow = map(sys.modules.get, ("pandas", "polars", "pyarrow"))
+    if pandas and isinstance(data, pandas.DataFrame):
+        return pandas.DataFrame(values, index=data.index, columns=names, copy=False)
+    if polars and isinstance(data, polars.DataFrame | polars.LazyFrame):
+        frame = polars.DataFrame(dict(zip(names, values.T, strict=True)), nan_to_null=True)
+        return frame.lazy() if isinstance(data, polars.LazyFrame) else frame
+    if arrow and isinstance(data, arrow.Table | arrow.RecordBatch):
+        from ngca_cli.tables.typed.arrow import array_of
+
+        return type(data).from_arrays(list(map(array_of, values.T)), names=names)
+    return values
 
 
 def npy_source(name: str, paths: Sequence[Path], options: ReadOptions) -> Source:

@@ -94,16 +94,18 @@ def room_in(folder: PathName) -> int:
     return max(disk.free - min(SPARE_BYTES, disk.total // 20), 0)
 
 
-def require_room(path: PathName, size: int) -> None:
-    """Refuse to start a file that its disk cannot hold. A pipe takes any size."""
+def require_room(path: PathName, numbers: int) -> None:
+    """Refuse to start a file of so many random floats if its disk cannot hold it. A pipe takes any size."""
+    is_packed = check_row_format(path) == "parquet" or Path(path).suffix.lower() in COMPRESSIONS
+    size = numbers * (8 if is_packed else 19)  # 17 digits, a point and a separator
     number = _descriptor(path)
     target = Path(path if number is None else f"/dev/fd/{number}")
     if target.is_file() or not _is_stream(target):
         room = room_in(target if target.exists() else target.resolve().parent)
         require(
             size <= room,
-            f"{'the output' if number else path} needs {size / 1e9:,.1f} GB or more, "
-            f"and the limit is the {room / 1e9:,.1f} GB free on its disk; write fewer rows",
+            f"{'the output' if number else path} needs about {size // 10**6:,} MB, "
+            f"and the limit is the {room // 10**6:,} MB free on its disk; write fewer rows",
         )
 
 
