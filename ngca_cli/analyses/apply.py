@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ngca_cli.analyses.running import paths_in
-from ngca_cli.analyses.scoring import Mapping, all_names, group_mappings, mapping_of, write_scores
+from ngca_cli.analyses.scoring import all_names, group_mappings, mapping_of, write_scores
 from ngca_cli.errors import quoted, require
 from ngca_cli.numerics.blocks.rows import Block
 from ngca_cli.options.declaring import PathName
@@ -37,18 +37,10 @@ def apply(result: Result | PathName, x: Any, output: PathName, *, inverse: bool 
         return list(table.notes)
 
 
-def transform(result: LinearResult, x: Any) -> Any:
-    """What `result.transform(x)` returns."""
-    return _mapped(mapping_of(result, inverse=False), x, are_scores=False)
-
-
-def inverse_transform(result: LinearResult, z: Any) -> Any:
-    """What `result.inverse_transform(z)` returns."""
-    return _mapped(mapping_of(result, inverse=True), z, are_scores=True)
-
-
-def _mapped(mapping: Mapping, x: Any, are_scores: bool) -> Any:
-    with open_table(x, ReadOptions(names=tuple(mapping.inputs), are_scores=are_scores)) as table:
+def transform(result: LinearResult, x: Any, *, inverse: bool = False) -> Any:
+    """What `result.transform(x)` returns, or with `inverse`, `result.inverse_transform(x)`."""
+    mapping = mapping_of(result, inverse)
+    with open_table(x, ReadOptions(names=tuple(mapping.inputs), are_scores=inverse)) as table:
         values = np.empty((table.rows_read, len(mapping.outputs)), order="F")
 
         def fill(block: Block) -> None:

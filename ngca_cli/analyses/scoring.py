@@ -21,7 +21,9 @@ class Mapping(NamedTuple):
 
 
 def mapping_of(result: Result, inverse: bool) -> Mapping:
-    require(isinstance(result, LinearResult), f"a {result.command} result has no scores; use whiten, rpca or projector-ci")
+    require(
+        isinstance(result, LinearResult), f"a {result.command} result has no scores; use whiten, rpca or projector-ci"
+    )
     assert isinstance(result, LinearResult)
     if not inverse:
         return Mapping(result.input.columns, result.output_names, result.scores)
@@ -69,7 +71,9 @@ def write_scores(result: Result, table: Table, target: PathName, inverse: bool =
             return plans[0][1](pick(block.values, plans[0][0]))
         order = np.argsort(block.groups, kind="stable")
         values, scores = block.values[order], np.full((len(order), len(names)), np.nan)
-        for code, low, count in zip(*np.unique(block.groups[order], return_index=True, return_counts=True), strict=True):
+        for code, low, count in zip(
+            *np.unique(block.groups[order], return_index=True, return_counts=True), strict=True
+        ):
             if code in plans:
                 used, function, own = plans[code]
                 scores[low : low + count, own] = function(pick(values[low : low + count], used))

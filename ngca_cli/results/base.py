@@ -136,7 +136,7 @@ class LinearResult(Result):
 
     def inverse_transform(self, z: Any) -> Any:
         """From scores back to the columns: exact for `whiten`, and otherwise the part of each row that they explain."""
-        return ngca_cli.inverse_transform(self, z)
+        return ngca_cli.transform(self, z, inverse=True)
 
 
 Outcome = TypeVar("Outcome", bound=Result, covariant=True)

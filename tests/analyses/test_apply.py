@@ -79,7 +79,9 @@ def test_lists_keep_their_place_among_other_columns(cli):
     for target in ("z.parquet", "z.csv"):
         assert cli("whiten", "in.parquet", "-o", target).status == 0
     assert pq.read_schema("z.parquet").names == ["a", "e", "f"]
-    np.testing.assert_allclose(np.column_stack(list(pq.read_table("z.parquet").to_pydict().values())), pd.read_csv("z.csv"))
+    np.testing.assert_allclose(
+        np.column_stack(list(pq.read_table("z.parquet").to_pydict().values())), pd.read_csv("z.csv")
+    )
 
 
 @pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pl.LazyFrame, pa.table, pa.RecordBatch.from_pydict])

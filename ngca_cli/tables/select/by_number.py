@@ -18,7 +18,9 @@ def cells_at(source: Source, places: Positions, numbers: Sequence[int] | Ints, a
         for load in part.read(*(((), places) if are_labels else (places, ()))) if len(own) else ():
             block = load()
             rows = own[own <= block.numbers[-1]] - block.numbers[0]
-            for texts, cells in zip(found, block.labels.columns if are_labels else map(array_of, block.values.T), strict=True):
+            for texts, cells in zip(
+                found, block.labels.columns if are_labels else map(array_of, block.values.T), strict=True
+            ):
                 texts += texts_of(cells.take(array_of(rows)))
             if not len(own := own[len(rows) :]):
                 break

@@ -57,7 +57,7 @@ def list_values(name: str, lists: Arrow, length: int, locate: Locate) -> Floats:
 
 def lists_of(values: Floats) -> Arrow:
     """Each row as a list, which is null if the row has no values. A list of fixed size could not be null in Parquet."""
-    present = ~np.isnan(values).all(axis=1)
+    present = np.asarray(~np.isnan(values).all(axis=1))
     offsets = array_of((np.r_[0, np.cumsum(present)] * values.shape[1]).astype(np.int32))
     return pa.ListArray.from_arrays(offsets, array_of(values[present].ravel()), mask=array_of(~present))
 

@@ -27,7 +27,13 @@ Values = Floats | Mapping[str, NDArray[Any] | Coded]  # a matrix, or a column fo
 Lists = Mapping[str, Sequence[str]]  # columns of a matrix that Parquet gets as one list column
 
 
-def write_rows(table: Table, target: PathName, names: Sequence[str], transform: Callable[[TableBlock], Values], lists: Lists | None = None) -> None:
+def write_rows(
+    table: Table,
+    target: PathName,
+    names: Sequence[str],
+    transform: Callable[[TableBlock], Values],
+    lists: Lists | None = None,
+) -> None:
     """One row for each row of `table`: its labels, then `transform`'s values. `transform` runs on several threads."""
     writer = _writer_for(target, names, lists)
 
@@ -88,7 +94,9 @@ class _ParquetWriter(_Writer):
         if not self._lists or isinstance(values, Mapping):
             return super()._table(values)
         fields = self._fields.items()
-        arrays = [lists_of(pick(values, at)) if name in self._lists else array_of(values[:, at[0]]) for name, at in fields]
+        arrays = [
+            lists_of(pick(values, at)) if name in self._lists else array_of(values[:, at[0]]) for name, at in fields
+        ]
         return pa.Table.from_arrays(arrays, names=list(self._fields))
 
     def _write(self, file: Any, first: Arrow, rest: Iterator[Arrow]) -> None:
