@@ -214,5 +214,5 @@ def _reduction_notes(prepared: Prepared) -> list[str]:
     matrix, held = "correlation" if prepared.steps.pca_on_correlations else "covariance", reduction.variances.sum()
     return [
         f"Working in the top {prepared.data.p} principal components of the {matrix} matrix, "
-        f"which hold {held / (held + reduction.lost_variance):.1%} of its trace."
+        f"which hold {held / (held + reduction.lost_by_column.sum()):.1%} of its trace."
     ]

@@ -1,19 +1,30 @@
 """The subspace that a drift check compares with: a saved result or a plain basis."""
 
 import os
-from dataclasses import dataclass
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ngca_cli.errors import quoted, require
+from ngca_cli.analyses.components import Components
+from ngca_cli.analyses.outlying import named_rows
+from ngca_cli.errors import NgcaError, quoted, require
 from ngca_cli.numerics.blocks.rows import Floats
+from ngca_cli.numerics.distributions import normal_score
 from ngca_cli.numerics.linalg import largest_angle, orthonormal, projector_distance
+from ngca_cli.numerics.projectors.invariance import Baseline, drift_p_value, frame
+from ngca_cli.numerics.projectors.principal import Principal
+from ngca_cli.numerics.significance import is_significant
+from ngca_cli.options.projector_options import ProjectorOptions, parse_block
 from ngca_cli.results.base import Grouped, Result
 from ngca_cli.results.projector_result import Drift, ProjectorResult
 from ngca_cli.results.saving import load
 from ngca_cli.tables.opening import open_table
+
+_ONE_ROW = 0.5  # an eigenvalue's relative standard error is about the largest share that one row has in it
 
 
 @dataclass(frozen=True)
@@ -39,17 +50,68 @@ class Reference:
         require(not extra, f"--reference lacks {quoted(extra)}; leave that out with --exclude")
         return orthonormal(self.basis[:, [place[name] for name in columns]])
 
-    def drift(self, columns: list[str], basis: Floats, distances: Floats | None, alpha: float) -> Drift:
-        """`distances` are draws of this table's own error, or None if its block is not separated."""
-        other = self.aligned(columns)
+    def block(self, asked: range | None) -> range:
+        own = parse_block(self.saved.components) if self.saved else range(len(self.basis))
+        block = asked or own
+        require(len(block) == len(own), f"--reference has {len(own)} directions, and --components {len(block)}")
+        return block
+
+    def drift(self, found: Components) -> Drift:
+        basis, other = found.basis, self.aligned(found.prepared.input.columns)
         distance = projector_distance(basis, other)
-        p_value = 1.0
-        if distances is not None and distances.any() and (self.saved is None or self.saved.separated):
-            # Two independent errors add: the reference's widens this table's in proportion to their means.
-            both = 1 + (self.saved.expected_distance_squared / distances.mean() if self.saved else 0)
-            p_value = float((1 + np.sum(distances * both >= distance)) / (1 + len(distances)))
-        sine = np.linalg.norm(basis - basis @ other.T @ other, 2)
-        return Drift(distance, largest_angle(2 * sine**2), p_value, p_value <= alpha, self.saved is None)
+        angle = largest_angle(2 * np.linalg.norm(basis - basis @ other.T @ other, 2) ** 2)
+        obstacle = self._obstacle(found)
+        if not obstacle:
+            p_value = self._p_value(found, other, distance)
+            drifted = is_significant(p_value, found.model.options.level)
+            if not (drifted and (obstacle := self._suspicion())):
+                return Drift(distance, angle, p_value, drifted, self.saved is None)
+        return Drift(distance, angle, None, None, self.saved is None, obstacle)
+
+    def _obstacle(self, found: Components) -> str | None:
+        saved = self.saved
+        if saved and not saved.separated:
+            suggested = saved.suggested_components
+            other = f"--components {suggested[0]}-{suggested[1]}" if suggested else "more rows"
+            return self._suspicion() or f"the reference's own block is not separated; make it again with {other}"
+        if found.model.lost.any() and not found.separated:
+            return "with --pca this table needs a gap of its own, and it has none; leave out --pca or add rows"
+        return None
+
+    def _suspicion(self) -> str | None:
+        """Whether a few rows made the reference what it is."""
+        saved, advice = self.saved, "make it again with --robust"
+        if saved is None or saved.dominant_rows == []:
+            return None
+        if saved.dominant_rows:
+            return f"the reference rests on outlying {named_rows(np.array(saved.dominant_rows))} of its table; {advice}"
+        # Schema 1 has no `dominant_rows`, but a note or an interval gives such a row away.
+        named = re.search(r"extreme (rows? [\d, ]*\d)", " ".join(saved.notes))
+        low, high = saved.eigenvalue_intervals[: saved.components[1]].T
+        reach = np.log(high / low).max() / (2 * normal_score((1 - saved.parameters["level"]) / 2))
+        if named or reach > _ONE_ROW + np.sqrt(2 / saved.input.rows_used):
+            return f"the reference rests on {f'outlying {named[1]}' if named else 'a wild row'} of its table; {advice}"
+        return None
+
+    def _p_value(self, found: Components, other: Floats, distance: float) -> float:
+        prepared, model, saved = found.prepared, found.model, self.saved
+        baseline = (
+            Baseline(saved.input.rows_used, saved.expected_distance_squared, saved.eigenvalues) if saved else Baseline()
+        )
+        if not found.widest:
+            return 1.0
+        if model.lost.any():  # the reference lies partly outside the working components
+            both = model.distances * (1 + baseline.error / model.distances.mean())
+            return float((1 + np.sum(both >= distance)) / (1 + len(both)))
+        if len(levers := model.principal.levers):  # one such row would swell the noise until it hid any drift
+            with suppress(NgcaError):
+                rest = prepared.without(levers)
+                prepared = rest if rest.input.columns == prepared.input.columns else prepared
+        standardize = model.principal.standardized
+        within = other @ prepared.reduction.axes.T if prepared.reduction else other
+        axes = frame(prepared.data, within, model.block, standardize=standardize)
+        view = Principal.along(prepared.data, axes, standardize=standardize, serial=prepared.input.serial)
+        return drift_p_value(view, model.block, baseline, model.draws, model.options.seed)
 
 
 def _plain_basis(source: Any) -> Reference:
@@ -71,16 +133,14 @@ def open_references(source: Any) -> dict[str | None, Reference]:
     return {key: Reference(saved.input.columns, saved.basis, saved) for key, saved in results.items()}
 
 
-def named_columns(references: dict[str | None, Reference]) -> list[str] | None:
-    """The columns to read, so that others in the new table do no harm."""
+def settled_by(references: dict[str | None, Reference], options: ProjectorOptions) -> ProjectorOptions:
+    """A reference names the columns, so that others do no harm; a saved result also says how it was fitted."""
     names = (name for one in references.values() if not one.is_unnamed for name in one.columns)
-    return list(dict.fromkeys(names)) or None
-
-
-def standardized_like(references: dict[str | None, Reference], asked: bool) -> bool:
-    """A saved result settles whether to standardize."""
+    if options.columns is None and (columns := list(dict.fromkeys(names))):
+        options = replace(options, columns=columns)
     saved = next((one.saved for one in references.values()), None)
     if saved is None:
-        return asked
-    require(saved.scale is not None or not asked, "--reference was not standardized; leave out --standardize")
-    return saved.scale is not None
+        return options
+    standardize = saved.scale is not None
+    require(standardize or not options.standardize, "--reference was not standardized; leave out --standardize")
+    return replace(options, standardize=standardize, robust=options.robust or saved.outliers is not None)

@@ -9,10 +9,11 @@ from typing import Annotated, Any
 
 from ngca_cli.errors import require
 from ngca_cli.options.declaring import NOT_NEGATIVE, POSITIVE, Option, Rule, one_of, whole
-from ngca_cli.options.shared import MOST_DRAWS, Inferring, Pca
+from ngca_cli.options.shared import MOST_DRAWS, Inferring, Pca, Robust
 
 METHODS = ("calibrated", "wishart", "bootstrap", "asymptotic")
 MOST_COVERAGE_TABLES = 100_000
+_DRAWS, _DRAWS_BEYOND = 2000, 20  # in all and past the level, at least: they fix a radius to about 2%
 
 
 def parse_block(components: Any) -> range:
@@ -37,7 +38,8 @@ _ANGLE = Rule(lambda angle: 0 < angle <= 90, "in degrees, above 0 and up to 90")
 class ProjectorOptions(Inferring):
     """Bound how far the true PCA subspace may be from the computed one, and test whether it has moved.
 
-    --check fails if the block is not separated, has drifted from --reference, or is less sure than --max-angle.
+    --check fails if the block is not separated, or is less sure than --max-angle. With --reference it needs no gap of
+    its own, and fails if the subspace has moved or that could not be tested.
 
     Example:
       ngca projector-ci sample_data/penguins.csv --exclude year --standardize --components 1-2
@@ -48,6 +50,7 @@ class ProjectorOptions(Inferring):
     ] = None
     _: KW_ONLY
     standardize: Annotated[bool, Option("Work on correlations, for mixed units.")] = False
+    robust: Robust = False
     method: Annotated[str, Option("calibrated, wishart, bootstrap or asymptotic.", "NAME", one_of(METHODS))] = (
         "calibrated"
     )
@@ -74,6 +77,9 @@ class ProjectorOptions(Inferring):
     @property
     def block(self) -> range | None:
         return None if self.components is None else parse_block(self.components)
+
+    def draw_count(self, comparisons: int = 1) -> int:
+        return self.draws or int(min(max(_DRAWS_BEYOND * comparisons / round(1 - self.level, 12), _DRAWS), MOST_DRAWS))
 
     def parameters(self) -> dict[str, Any]:
         reference = self.reference

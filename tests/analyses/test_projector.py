@@ -104,6 +104,8 @@ def test_drift_check_holds_its_false_alarm_rate_on_heavy_tails():
     p_values = [
         ngca.projector_ci(x, reference=old, draws=400).drift.p_value for x, old in zip(later, results, strict=True)
     ]
+    p_values = [p_value for p_value in p_values if p_value is not None]
+    assert len(p_values) > 140
     assert np.mean(np.less_equal(p_values, 0.05)) <= 0.08
     assert 0.4 < np.mean(p_values) < 0.6
 

@@ -86,7 +86,7 @@ def _regression(moments: Moments, p: int, order: int) -> tuple[float, int, Float
 
 def _common_coefficient(moments: Moments, data: Data) -> float:
     """The columns' mean autocorrelation, less its bias of −(1 + 3ρ)/n (Kendall 1954)."""
-    p, root = data.p, data.spectrum.root / data.spectrum.scales[:, None]
+    p, root = data.p, data.spectrum.scaled_root(standardize=True)
     lagged, past = (np.sum(root @ moments.scatter[part, p:] * root) for part in (slice(p), slice(p, None)))
     return float(np.clip(lagged / past + (1 + 3 * lagged / past) / moments.count, -1, 1))
 
@@ -162,15 +162,16 @@ def product_inflation(data: Data, axes: Floats, fourth: Floats) -> Floats:
     """
     linear = Autoregression.fit(data).linear_inflation(axes)
     weights, length, seen = axes @ data.whitener, -(-data.n // _STRETCHES), 0
+    means = axes @ axes.T
     current, squares = np.zeros((2, data.p, data.p))
     for block in data.rows.blocks():
         u = (block.complete().values - data.moments.mean) @ weights.T
         for part in np.split(u, range(length - seen % length, len(u), length)):
-            current += part.T @ part - len(part) * np.eye(data.p)
+            current += part.T @ part - len(part) * means
             seen += len(part)
             if seen % length == 0 or seen == data.n:
                 squares += current**2
                 current[:] = 0
     # The stretches' own errors sum to zero, and miss the dependence across their ends.
-    observed = squares / (data.n * np.maximum(fourth - np.eye(data.p), 1e-12)) * (1 + 6 / _STRETCHES)
+    observed = squares / (data.n * np.maximum(fourth - means**2, 1e-12)) * (1 + 6 / _STRETCHES)
     return np.where(observed > 3 * linear, observed, linear)

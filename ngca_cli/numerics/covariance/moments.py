@@ -73,6 +73,10 @@ class Spectrum:
         """The inverse of `whitener`."""
         return self.scales[:, None] * (self.vectors * np.sqrt(self.values)) @ self.vectors.T
 
+    def scaled_root(self, *, standardize: bool) -> Floats:
+        """A square root of the correlations, or else of the covariance."""
+        return self.root / self.scales[:, None] if standardize else self.root
+
 
 def whitened(values: Floats) -> tuple[Floats, Floats]:
     """Rows y with mean 0 and yᵀy = n I, and the matrix W that makes them from the centred `values`."""

@@ -9,8 +9,8 @@ from ngca_cli.numerics.blocks.rows import Block, Floats, Rows
 from ngca_cli.numerics.covariance.moments import Moments
 from ngca_cli.numerics.covariance.rank import RANK_TOLERANCE
 
-DENSE_COLUMNS = 2048
-_POWER_PASSES = 4
+DENSE_COLUMNS = 2048  # the eigenvectors of a larger matrix take over a second
+_POWER_PASSES = 4  # from a sample's start; Halko, Martinsson and Tropp (2011) need 1 or 2 from a random one
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,9 @@ class Reduction:
         return self.axes / self.scales
 
     @property
-    def lost_variance(self) -> float:
-        return max(float(np.sum((self.deviations / self.scales) ** 2) - self.variances.sum()), 0)
+    def lost_by_column(self) -> Floats:
+        """The variance of each scaled column that the components do not hold."""
+        return np.maximum((self.deviations / self.scales) ** 2 - self.variances @ self.axes**2, 0)
 
     def scores(self, values: Floats) -> Floats:
         return (values - self.mean) @ self.weights.T

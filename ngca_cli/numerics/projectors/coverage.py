@@ -11,13 +11,14 @@ from ngca_cli.numerics.covariance.data import Data
 from ngca_cli.numerics.linalg import projector_distance
 from ngca_cli.numerics.planted import LAWS
 from ngca_cli.numerics.projectors.confidence import Uncertainty
+from ngca_cli.numerics.projectors.eigenvalue_gaps import Gaps
 from ngca_cli.numerics.projectors.principal import Principal
 from ngca_cli.options.projector_options import METHODS
 from ngca_cli.progress import track
 
 LEVELS = (0.8, 0.9, 0.95, 0.99)
 _DRAWS = 199  # few, but with a fresh seed for each table their noise averages out
-_MOST_CELLS = 2_000_000
+_MOST_CELLS = 2_000_000  # in a simulated table; coverage has settled long before
 
 
 @dataclass(frozen=True)
@@ -30,11 +31,11 @@ class Achieved:
     rows: int
 
 
-def simulate_coverage(data: Data, uncertainty: Uncertainty, tables: int) -> Iterator[Achieved]:
+def simulate_coverage(data: Data, uncertainty: Uncertainty) -> Iterator[Achieved]:
     """A block that fails the gap test gets the whole space as its set, which covers."""
-    principal, block = uncertainty.principal, uncertainty.block
+    principal, block, options = uncertainty.principal, uncertainty.block, uncertainty.options
     n, p = min(data.n, max(_MOST_CELLS // data.p, 10 * data.p)), data.p
-    levels = sorted({*LEVELS, uncertainty.level})
+    levels, tables = sorted({*LEVELS, options.level}), options.coverage_tables
     mixing = np.sqrt(principal.values)[:, None] * principal.axes
     own = Principal.of(Data.held(data.sample.values), standardize=principal.standardized)
     laws = [*LAWS, "resampled"]
@@ -49,11 +50,10 @@ def simulate_coverage(data: Data, uncertainty: Uncertainty, tables: int) -> Iter
         if np.ptp(values, axis=0).all():  # a resample can miss the few rows in which a column varies
             found = Principal.of(Data.held(values), standardize=principal.standardized)
             distance = projector_distance(found.axes[block], truth)
-            for row, method in zip(outcomes, METHODS if found.is_separated(block, levels[0]) else (), strict=False):
-                trial = replace(
-                    uncertainty, principal=found, method=method, draws=_DRAWS, seed=int(rng.integers(2**32))
-                )
-                row[:] = [not found.is_separated(block, at) or distance <= trial.radius_squared(at) for at in levels]
+            gaps, seed = Gaps(found), int(rng.integers(2**32))
+            for row, method in zip(outcomes, METHODS if gaps.separate(block, levels[0]) else (), strict=False):
+                trial = Uncertainty(found, block, replace(options, method=method, draws=_DRAWS, seed=seed), np.zeros(1))
+                row[:] = [not gaps.separate(block, at) or distance <= trial.radius_squared(at) for at in levels]
         return outcomes
 
     tasks = [(law, table) for law in range(len(laws)) for table in range(tables)]

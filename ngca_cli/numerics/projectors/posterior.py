@@ -5,28 +5,20 @@ block of coordinate axes. A sampler gives orthonormal bases, as an array (draws,
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.numerics.blocks.threads import ordered_map
 from ngca_cli.numerics.projectors.principal import Noise, Principal
+from ngca_cli.options.projector_options import ProjectorOptions
 from ngca_cli.progress import track
 
 Sampler = Callable[[int, np.random.Generator], Floats]
 
-_CELLS_AT_ONCE = 1_000_000
-_ITERATIONS = 12
-_TOLERANCE = 3e-3
-
-
-@dataclass(frozen=True)
-class Prior:
-    """The inverse Wishart prior IW(g I, p + b − 1). g is in the data's squared units, so its default is the limit 0."""
-
-    g: float = 0.0
-    b: float = 1.0
+_CELLS_AT_ONCE = 1_000_000  # in a batch of draws, which has a seed of its own
+_ITERATIONS = 12  # past so many steps, a full eigh is the cheaper
+_TOLERANCE = 3e-3  # on a draw's tilt, relative: far below the 2% noise of a quantile of 2000 draws
 
 
 def eigenspaces(matrices: Floats, block: range) -> Floats:
@@ -72,10 +64,10 @@ def _as_correlations(matrices: Floats, axes: Floats) -> Floats:
     return back
 
 
-def wishart(principal: Principal, block: range, rows: float, prior: Prior, *, rescale: bool) -> Sampler:
-    """Σ from IW(G + rows · Σ̂, rows + p + b − 1). With `rescale` each draw is turned into a correlation matrix."""
+def wishart(principal: Principal, block: range, rows: float, options: ProjectorOptions, *, rescale: bool) -> Sampler:
+    """Σ from IW(g I + rows · Σ̂, rows + p + b − 1). With `rescale` each draw is turned into a correlation matrix."""
     p = principal.p
-    roots = np.sqrt(principal.values + prior.g / rows)
+    roots = np.sqrt(principal.values + options.prior_g / rows)
     scale = np.outer(roots, roots)
     # The standard Wishart law is the same in any order of the coordinates, so one Bartlett factor serves
     # several draws, each of which reads the block's coupling from different rows of it.
@@ -85,7 +77,9 @@ def wishart(principal: Principal, block: range, rows: float, prior: Prior, *, re
         factors = -(-count // len(shifts))
         lower = np.zeros((factors, p, p))
         lower[:, np.tri(p, k=-1, dtype=bool)] = rng.standard_normal((factors, p * (p - 1) // 2))
-        np.einsum("kii->ki", lower)[:] = np.sqrt(rng.chisquare(rows + p + prior.b - 1 - np.arange(p), (factors, p)))
+        np.einsum("kii->ki", lower)[:] = np.sqrt(
+            rng.chisquare(rows + p + options.prior_b - 1 - np.arange(p), (factors, p))
+        )
         tiled = np.tile(np.linalg.inv(lower @ lower.mT), (1, 2, 2))
         matrices = np.empty((len(shifts), factors, p, p))
         for shift, target in zip(shifts[:count], matrices, strict=False):
@@ -124,9 +118,9 @@ def first_order(principal: Principal, block: range, noise: Noise) -> Sampler:
     return sample
 
 
-def run(sampler: Sampler, summarize: Callable[[Floats], Floats], p: int, draws: int, seed: int) -> Floats:
-    """`summarize` of each drawn basis."""
-    batch = max(_CELLS_AT_ONCE // p**2, 16 if p < 1000 else 2)
+def run(sampler: Sampler, summarize: Callable[[Floats], Floats], cells: int, draws: int, seed: int) -> Floats:
+    """`summarize` of each drawn basis, where a draw takes so many `cells`."""
+    batch = max(_CELLS_AT_ONCE // cells, 16 if cells < _CELLS_AT_ONCE else 2)
 
     def summaries(start: int) -> Floats:
         return summarize(sampler(min(batch, draws - start), np.random.default_rng([seed, 7, start])))

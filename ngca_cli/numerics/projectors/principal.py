@@ -9,15 +9,18 @@ from functools import cached_property
 
 import numpy as np
 
-from ngca_cli.numerics.blocks.rows import Block, Floats, Ints
+from ngca_cli.numerics.blocks.rows import Block, Floats, Ints, Without
+from ngca_cli.numerics.covariance.autoregression import product_inflation
 from ngca_cli.numerics.covariance.data import Data
+from ngca_cli.numerics.covariance.moments import Moments
 from ngca_cli.numerics.covariance.whitening import principal_axes
-from ngca_cli.numerics.distributions import chi_square_sum_quantile, normal_score
-from ngca_cli.numerics.linalg import signs
+from ngca_cli.numerics.distributions import beta_quantile, chi_square_sum_quantile
+from ngca_cli.numerics.linalg import projector_distance, signs
 
 _JOINT_ENTRIES = 300  # of T, the noisiest; the others count as independent
-_SAMPLE_ROWS = 5000
-_GAP_SHARE = 0.2  # of 1 − level: a near tie that passes the gap test would get a radius that is too small
+_SAMPLE_ROWS = 5000  # give the correlations of T's entries to within 0.02
+_HIGH_LEVERAGE = 0.2  # of the variance along some direction, which Huber (1981) calls risky in one row
+_CHANCE_LEVERAGE = 1e-3  # the share of small Gaussian tables in which some row passes for such a row
 
 
 @dataclass(frozen=True)
@@ -28,9 +31,17 @@ class Noise:
     joint: Ints  # the entries whose covariance is known
     root: Floats  # of that covariance, by its eigenvectors
 
+    @property
+    def weights(self) -> Floats:
+        """Of the χ² variables in ‖P − P̂‖²_F."""
+        halves: Floats = np.r_[np.sum(self.root**2, axis=0), np.delete(self.variances, self.joint)]
+        return 2 * halves
+
     def radius_squared(self, level: float) -> float:
-        weights = np.r_[np.sum(self.root**2, axis=0), np.delete(self.variances, self.joint)]
-        return chi_square_sum_quantile(2 * weights, level)
+        return chi_square_sum_quantile(self.weights, level)
+
+    def widened(self, factor: float) -> "Noise":
+        return Noise(self.variances * factor, self.joint, self.root * np.sqrt(factor))
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         draws = rng.standard_normal((count, len(self.variances)))
@@ -50,26 +61,47 @@ class Principal:
     fourth: Floats  # E uᵢ²uⱼ² over all rows
     inflation: Floats  # of each product's variance by serial dependence
     from_white: Floats  # u = from_white · y
+    levers: Ints  # the numbers of the rows of high leverage, on which a first-order law fails
+    unlevered: Floats | None = None  # the axes without those rows
     counts_freedom: bool = True  # whether fitting the components above a gap is taken to use up rows
 
     @classmethod
-    def of(cls, data: Data, *, standardize: bool) -> "Principal":
+    def of(cls, data: Data, *, standardize: bool, serial: bool = False) -> "Principal":
         spectrum = data.spectrum
         values, vectors, rotation = (
             (spectrum.values, spectrum.vectors, spectrum.vectors.T) if standardize else principal_axes(spectrum)
         )
         sign = signs(vectors.T)[:, None]
-        weights = sign * rotation @ data.whitener
+        found = cls._measured(data, values, sign * vectors.T, sign * rotation, standardize, serial)
+        return replace(found, unlevered=_axes_without(data, found.levers, standardize)) if len(found.levers) else found
 
-        def fourth(block: Block) -> Floats:
+    @classmethod
+    def along(cls, data: Data, axes: Floats, *, standardize: bool, serial: bool) -> "Principal":
+        """With any orthonormal `axes` in place of the eigenvectors, and the variances along them as `values`."""
+        scores = axes @ data.spectrum.scaled_root(standardize=standardize)
+        values = np.sum(scores**2, axis=1)
+        return cls._measured(data, values, axes, scores / np.sqrt(values)[:, None], standardize, serial)
+
+    @classmethod
+    def _measured(
+        cls, data: Data, values: Floats, axes: Floats, from_white: Floats, standardize: bool, serial: bool
+    ) -> "Principal":
+        """Takes one pass over all rows, and two more for a series."""
+        n, p, weights = data.n, data.p, from_white @ data.whitener
+        far = n * max(_HIGH_LEVERAGE, float(beta_quantile(p / 2, (n - p - 1) / 2, np.asarray(_CHANCE_LEVERAGE / n))))
+
+        def summarize(block: Block) -> tuple[Floats, list[int]]:
             squares = np.square(block.values, dtype=np.float32)
-            return (squares.T @ squares).astype(float)
+            return (squares.T @ squares).astype(float), block.numbers[squares.sum(axis=1) > far].tolist()
 
-        sample = (data.sample.values[:_SAMPLE_ROWS] - data.moments.mean) @ weights.T
-        moments = data.projected(weights).fold(fourth) / data.n
-        return cls(
-            data.n, values, sign * vectors.T, standardize, sample, moments, np.ones_like(moments), sign * rotation
-        )
+        sums, levers = data.projected(weights).fold(summarize)
+        sample, fourth = (data.sample.values[:_SAMPLE_ROWS] - data.moments.mean) @ weights.T, sums / n
+        inflation = product_inflation(data, from_white, fourth) if serial else np.ones_like(fourth)
+        return cls(n, values, axes, standardize, sample, fourth, inflation, from_white, np.sort(np.array(levers, int)))
+
+    def pull(self, block: range) -> float:
+        """‖P − P̂‖²_F between the block with and without the rows of high leverage."""
+        return 0.0 if self.unlevered is None else projector_distance(self.axes[block], self.unlevered[block])
 
     @property
     def p(self) -> int:
@@ -97,7 +129,7 @@ class Principal:
             self.values[i] + self.values[j]
         ) / 2, plain
 
-    def _rows_left(self, above: Ints) -> Floats:
+    def rows_left(self, above: Ints) -> Floats:
         """What lies below a gap is like the residual of a regression on the components above it.
 
         The small extra term stands in for the F law, as that residual's variance is itself estimated.
@@ -105,10 +137,17 @@ class Principal:
         left: Floats = np.maximum(self.n - self.counts_freedom * above * (1 + 4 / self.n), 1)
         return left
 
-    def noise(self, block: range) -> Noise:
+    def pairs(self, block: range) -> tuple[Ints, Ints]:
+        """The component inside and the one outside, for each entry of T."""
         j, i = (index.ravel() for index in np.meshgrid(self.outside(block), block, indexing="ij"))
-        gaps = np.where(j > i, 1, -1) * np.maximum(np.abs(self.values[i] - self.values[j]), 1e-12 * self.values[i])
-        left = self._rows_left(np.where(j > i, block.stop, block.start))
+        return i, j
+
+    def noise(self, block: range, gaps: Floats | None = None) -> Noise:
+        """`gaps` stand in for the |λᵢ − λⱼ| of `pairs`."""
+        i, j = self.pairs(block)
+        gaps = np.abs(self.values[i] - self.values[j]) if gaps is None else gaps
+        gaps = np.where(j > i, 1, -1) * np.maximum(gaps, 1e-12 * self.values[i])
+        left = self.rows_left(np.where(j > i, block.stop, block.start))
         variances = self.values[i] * self.values[j] * (self.fourth * self.inflation)[i, j] / (left * gaps**2)
         if not len(self.sample):
             return Noise(variances, np.zeros(0, int), np.zeros((0, 0)))
@@ -126,7 +165,7 @@ class Principal:
         spreads, directions = np.linalg.eigh(covariance)
         return Noise(variances, joint, directions * np.sqrt(np.maximum(spreads, 0)))
 
-    def _variances(self, contrast: Floats, least_ratio: float = 0) -> Floats:
+    def variances(self, contrast: Floats, least_ratio: float = 0) -> Floats:
         """Of the combinations of eigenvalues in the rows of `contrast`."""
         weights = contrast * self.values
         variances: Floats = np.einsum("ij,ij->i", weights @ (self.fourth - 1), weights)
@@ -136,50 +175,15 @@ class Principal:
             variances *= np.maximum(_variance_ratio(rows @ contrast.T, plain @ contrast.T), least_ratio)
         inflation = weights**2 @ np.diag(self.inflation) / np.sum(weights**2, axis=1)
         floored = np.maximum(variances * inflation, 1e-24 * np.sum(weights**2, axis=1))
-        of_means: Floats = floored / self._rows_left(np.arange(len(contrast)))
+        of_means: Floats = floored / self.rows_left(np.arange(len(contrast)))
         return of_means
 
-    @cached_property
-    def gap_p_values(self) -> Floats:
-        """For a tie after each component but the last. A squared gap over its variance is then about 2 F(2, rows).
 
-        The gap must stand out on the log scale, where a large ratio counts even in few rows; and on the plain
-        scale against what heavy tails add, as one wild row can make any ratio.
-        """
-        steps, freedom = np.diff(np.eye(self.p), axis=0), self._rows_left(np.arange(self.p - 1))
-        # Standardizing hides a wild row's hold on the gap, so it gets no credit here for lowering the variance.
-        relative, plain = (self._variances(contrast, least_ratio=1) for contrast in (steps / self.values, steps))
-        gaussian = 2 * steps**2 @ (self.values**2 * np.diag(self.inflation)) / freedom
-        logs = np.diff(np.log(self.values)) ** 2 / np.maximum(relative, 4 / freedom)
-        gaps = np.diff(self.values) ** 2 / np.maximum(plain - gaussian, 1e-6 * gaussian)
-        p_values: Floats = (1 + np.minimum(logs, gaps) / freedom) ** (-freedom / 2)
-        return p_values
-
-    def stable_cuts(self, level: float) -> list[int]:
-        """The counts k for which components 1 to k can be told from the others; 0 and p always can."""
-        return [0, *(1 + np.flatnonzero(self.gap_p_values <= _GAP_SHARE * (1 - level))).tolist(), self.p]
-
-    def is_separated(self, block: range, level: float) -> bool:
-        return {block.start, block.stop} <= set(self.stable_cuts(level))
-
-    def nearest_separated(self, block: range, level: float) -> range | None:
-        cuts = self.stable_cuts(level)
-        near = [sorted(cuts, key=lambda cut: abs(cut - edge))[:3] for edge in (block.start, block.stop)]
-        blocks = [range(start, stop) for start in near[0] for stop in near[1] if 0 < stop - start < self.p]
-        return min(blocks, key=lambda b: (abs(b.start - block.start) + abs(b.stop - block.stop), -len(b)), default=None)
-
-    def eigenvalue_intervals(self, level: float) -> Floats:
-        """On the log scale, stretched to cover the bias from neighbouring sample eigenvalues repelling.
-
-        Among near ties the first-order bias is about half of the real one.
-        """
-        spread = normal_score((1 - level) / 2) * np.sqrt(self._variances(np.eye(self.p))) / self.values
-        gaps = self.values[:, None] - self.values
-        coupling = np.outer(self.values, self.values) * self.fourth * self.inflation / self.n
-        bias = 2 * np.sum(coupling * gaps / (gaps**2 + coupling + 1e-300), axis=1) / self.values
-        reach = np.clip([-spread - np.maximum(bias, 0), spread - np.minimum(bias, 0)], -30, 30)
-        intervals: Floats = (self.values * np.exp(reach)).T
-        return intervals
+def _axes_without(data: Data, numbers: Ints, standardize: bool) -> Floats:
+    """The moments are summed afresh, as subtracting a wild row would leave only rounding error."""
+    moments = Without(data.rows, numbers).fold(lambda block: Moments.of(block.values))
+    scales = np.where(moments.deviations > 0, moments.deviations, 1) if standardize else np.ones(data.p)
+    return np.linalg.eigh(moments.scatter / np.outer(scales, scales))[1].T[::-1]
 
 
 def _variance_ratio(rows: Floats, plain: Floats) -> Floats:

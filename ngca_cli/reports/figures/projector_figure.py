@@ -6,19 +6,25 @@ from matplotlib.figure import SubFigure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from ngca_cli.numerics.projectors.coverage import Achieved
-from ngca_cli.reports.figures.panels import BLUE, GREY, PALETTE, RED
+from ngca_cli.reports.figures.panels import BLUE, GREY, PALETTE, RED, short
 from ngca_cli.reports.figures.subject import Subject
-from ngca_cli.results.projector_result import Cut, ProjectorResult, block_name
+from ngca_cli.reports.wording import percent
+from ngca_cli.results.projector_result import Cut, LoadingInterval, ProjectorResult, block_name
+
+_COMPONENTS_SHOWN, _COLUMNS_SHOWN = 3, 12
 
 
 def draw(area: SubFigure, subject: Subject) -> str:
     result = subject.result
-    axes = area.subplots(1, 4 if result.coverage else 3)
+    loadings = result.leading_loadings(_COMPONENTS_SHOWN, _COLUMNS_SHOWN)
+    axes = area.subplots(1, 3 + bool(loadings) + bool(result.coverage))
     _spectrum(axes[0], result)
     _angles(axes[1], result.cuts)
     subject.scatter(axes[2], result.scores(subject.sample.values), result.output_names)
+    if loadings:
+        _loadings(axes[3], loadings, result.parameters["level"])
     if result.coverage:
-        _coverage(axes[3], result.coverage)
+        _coverage(axes[-1], result.coverage)
     state = f"within {result.max_angle_degrees:.3g}°" if result.separated else "not separated"
     return f"{block_name(result.components)} {state}"
 
@@ -42,7 +48,19 @@ def _angles(axes: Axes, cuts: list[Cut]) -> None:
     ks = [cut.k for cut in cuts]
     bars = axes.bar(ks, [cut.max_angle_degrees for cut in cuts], color=[BLUE if c.separated else GREY for c in cuts])
     axes.bar_label(bars, [f"{cut.max_angle_degrees:.2g}°" if cut.separated else "" for cut in cuts], fontsize=7)
-    axes.set(title="Angle of components 1-k; grey is a tie", xlabel="k", ylabel="degrees", xticks=ks, ylim=(0, 95))
+    axes.set(title="Angle of 1-k; grey is a tie", xlabel="k", ylabel="degrees", xticks=ks, ylim=(0, 95))
+
+
+def _loadings(axes: Axes, by_column: dict[str, list[LoadingInterval]], level: float) -> None:
+    components = list(zip(*by_column.values(), strict=True))
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    for k, (own, shade) in enumerate(zip(components, PALETTE, strict=False)):
+        places = np.arange(len(own)) + 0.2 * (k - (len(components) - 1) / 2)
+        axes.hlines(places, [one.low for one in own], [one.high for one in own], colors=shade)
+        axes.scatter([one.estimate for one in own], places, color=shade, s=12, label=f"pc{own[0].component}")
+    axes.set_yticks(range(len(by_column)), [short(name, 18) for name in by_column])
+    axes.set(title=f"Loadings, {percent(level)} intervals", xlabel="loading", ylim=(len(by_column) - 0.5, -1.2))
+    axes.legend(loc="upper center", ncols=len(components), columnspacing=0.5, handletextpad=0)
 
 
 def _coverage(axes: Axes, achieved: list[Achieved]) -> None:
