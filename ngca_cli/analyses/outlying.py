@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from ngca_cli.analyses.prepare import Prepared
-from ngca_cli.errors import listing, require
+from ngca_cli.errors import listing
 from ngca_cli.numerics.blocks.rows import Ints
-from ngca_cli.numerics.covariance import dominance, rank
+from ngca_cli.numerics.covariance import dominance
 from ngca_cli.numerics.covariance.robust import Outlying, RobustFit, find_outliers
 from ngca_cli.results.base import Outliers
 
@@ -18,19 +18,23 @@ def named_rows(numbers: Ints) -> str:
     return f"row{'s' * (len(numbers) > 1)} {listing(numbers.tolist(), 5)}"
 
 
+def with_copies(prepared: Prepared, outlying: Outlying) -> Outlying:
+    """Repeated rows count once in the fit and its cutoff, but every copy of an outlier is one."""
+    if not (prepared.copies and len(outlying.numbers)):
+        return outlying
+    fit, n = outlying.fit, prepared.data.n
+    candidates = prepared.all_rows.fold(lambda block: fit.candidates(block.numbers, fit.squares(block.values), n))
+    return fit.beyond(candidates, outlying.cutoff**2)
+
+
 def without_outliers(prepared: Prepared) -> tuple[Prepared, Outliers]:
     """The regular rows alone, with a note on those left out."""
-    outlying = find_outliers(prepared.data)
-    numbers = outlying.numbers
-    if not len(numbers):
+    outlying = with_copies(prepared, find_outliers(prepared.data))
+    if not len(outlying.numbers):
         return prepared, reported(outlying)
-    data = prepared.data.without(numbers)
-    require(
-        data.spectrum.values[-1] > rank.RANK_TOLERANCE,
-        f"{prepared.input.name}: but for {named_rows(numbers)}, some columns depend on the others; use --exclude",
-    )
-    note = f"Fitted on {data.n:,} rows, without the outlying {named_rows(numbers)}."
-    return replace(prepared, data=data, notes=[*prepared.notes, note, *code_notes(prepared)]), reported(outlying)
+    regular = prepared.without(outlying.numbers)
+    note = f"Fitted on {regular.data.n:,} rows, without the outlying {named_rows(outlying.numbers)}."
+    return replace(regular, notes=[*regular.notes, note, *code_notes(prepared)]), reported(outlying)
 
 
 def dominance_notes(prepared: Prepared) -> list[str]:
@@ -40,7 +44,7 @@ def dominance_notes(prepared: Prepared) -> list[str]:
         return []
     fit = RobustFit.of(data.sample.values)
     share = dominance.outlying_share(data, fit)
-    if share > dominance.DOMINANT_SHARE and len(numbers := find_outliers(data, fit).numbers):
+    if share > dominance.DOMINANT_SHARE and len(numbers := with_copies(prepared, find_outliers(data, fit)).numbers):
         notes.append(
             f"Outlying {named_rows(numbers)} dominate{'s' * (len(numbers) == 1)} this answer, with about"
             f" {min(share, 0.99):.0%} of the variance in one direction. Use --robust to fit on the other rows."

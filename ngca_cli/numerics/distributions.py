@@ -38,6 +38,21 @@ def chi_square_sum_quantile(weights: Floats, level: float, repeats: int = 1) -> 
     return float(scale * (first + (special.chdtri(freedom, 1 - level) - freedom) * third / second))
 
 
+def chi_square_sum_tail(matrix: Floats, at: float, repeats: int = 1) -> float:
+    """Of the same sum, where the weights are the eigenvalues of a symmetric `matrix`."""
+    first, second, third = repeats * np.array(
+        [np.trace(matrix), np.vdot(matrix, matrix), np.vdot(matrix @ matrix, matrix)]
+    )
+    freedom = second**3 / third**2
+    return float(special.chdtrc(freedom, max(freedom + (at - first) * second / third, 0)))
+
+
+def sidak(p_value: ArrayLike, share: ArrayLike) -> Floats:
+    """The p-value of a family in which this test has a `share` of the false alarms (Šidák 1967)."""
+    adjusted: Floats = -np.expm1(np.log1p(-np.minimum(p_value, 1 - 1e-16)) / np.asarray(share))
+    return adjusted
+
+
 def trimmed_variance(share: float, p: int) -> float:
     """The variance of the innermost `share` of standard Gaussian rows in p dimensions (Tallis 1963)."""
     return float(special.chdtr(p + 2, special.chdtri(p, 1 - share)) / share)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ngca_cli.results.base import ExtremeRow, Histogram, Matrix, Result, Vector
+from ngca_cli.results.base import ExtremeRow, Histogram, Matrix, Outliers, Result, Vector
 
 
 @dataclass(frozen=True)
@@ -10,6 +10,11 @@ class NamedTest:
     statistic: float
     p_value: float
     rows: int  # fewer than the table's where the test works on a sample
+    # Mardia's two tests as papers quote them, with the p-value of that large-sample law.
+    chi_square: float | None = None
+    degrees_of_freedom: int | None = None
+    z: float | None = None
+    asymptotic_p_value: float | None = None
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,16 @@ class WorstDirection:
     histogram: Histogram
 
 
+@dataclass(frozen=True)
+class OutlyingRow:
+    row: int
+    distance: float
+    column: str  # the one most to blame
+    value: float
+    expected: float  # there, given the row's other cells
+    labels: dict[str, str]
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class GaussianTestResult(Result):
     command: str = field(default="test-gaussian", init=False)
@@ -43,7 +58,7 @@ class GaussianTestResult(Result):
     gaussian: bool
     effect_size: float
     effect_interval: Vector
-    moment_deviations: dict[str, float]  # the paper's D, by order
+    moment_deviations: dict[str, float]  # the paper's D, by order: the largest in any direction found
     moment_gaps: dict[str, dict[str, float]]  # of Theorem 2.3: for the norm and the dot product, by order
     findings: list[str]
     tests: dict[str, NamedTest]
@@ -52,3 +67,5 @@ class GaussianTestResult(Result):
     column_shapes: list[ColumnShape]
     extreme_rows: list[ExtremeRow]
     quantiles: dict[str, Matrix]  # Gaussian against observed, for the radius and the worst direction
+    outliers: Outliers | None = None
+    worst_outliers: list[OutlyingRow] | None = None

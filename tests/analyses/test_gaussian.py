@@ -16,7 +16,14 @@ UNIFORM_DISTANCE = np.sqrt(2 - 2 * np.sqrt(3 / np.pi))
 def test_p_values_are_uniform_on_correlated_gaussian_tables(n, p, count):
     rng = np.random.default_rng(0)
     tables = [assess(Data.held(correlated(n, p, rng))).p_values for _ in range(count)]
-    for name, level in [("overall", 0.05), ("overall", 0.01), ("columns", 0.05), ("norm", 0.05), ("phi", 0.05)]:
+    for name, level in [
+        ("verdict", 0.05),
+        ("verdict", 0.01),
+        ("one-column", 0.05),
+        ("columns", 0.05),
+        ("norm", 0.05),
+        ("phi", 0.05),
+    ]:
         rate = np.mean([p_values[name] <= level for p_values in tables])
         assert abs(rate - 0.95 * level) < 3 * np.sqrt(level / count), (name, level)
 
@@ -86,7 +93,7 @@ def test_effect_size_does_not_grow_with_the_rows(n):
 
 
 def test_effect_size_is_free_of_the_searchs_bias():
-    results = [ngca.gaussian_test(gaussian(400, 20, seed)) for seed in range(20)]
+    results = [ngca.gaussian_test(gaussian(400, 20, seed)) for seed in range(100)]
     assert np.median([result.effect_size for result in results]) < 0.04
     assert np.mean([result.effect_interval[0] == 0 for result in results]) >= 0.9
 

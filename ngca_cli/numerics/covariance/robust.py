@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngca_cli.numerics.blocks.rows import Floats, Held, Ints
+from ngca_cli.numerics.blocks.rows import Block, Floats, Held, Ints
+from ngca_cli.numerics.blocks.sampling import Extremes
 from ngca_cli.numerics.covariance.data import Data
 from ngca_cli.numerics.covariance.outlyingness import ColumnScales, outlyingness
-from ngca_cli.numerics.covariance.yardstick import Yardstick, loosest_tail
+from ngca_cli.numerics.covariance.yardstick import USUAL_ALPHA, Yardstick, loosest_tail
 from ngca_cli.numerics.distributions import trimmed_variance
 from ngca_cli.numerics.linalg import squared_norms
 
@@ -49,14 +50,23 @@ class RobustFit:
     def distances(self, values: Floats) -> Floats:
         return np.sqrt(self.squares(values))
 
+    def tails(self, squares: Floats, is_fitted: np.ndarray) -> Floats:
+        """For each row, the chance that a regular one lies farther out."""
+        return self.yardstick.tail(np.where(is_fitted, self.yardstick.left_out(squares), squares))
+
     def candidates(self, numbers: Ints, squares: Floats, n: int) -> list["Far"]:
         """One block's rows that may be outliers among n. Lists merge by `+`."""
         far = squares > self.yardstick.quantile(loosest_tail(n))
         return [Far(numbers[far], squares[far])]
 
-    def outlying(self, candidates: list["Far"], n: int) -> "Outlying":
+    def outlying(self, candidates: list["Far"], n: int, alpha: float = USUAL_ALPHA) -> "Outlying":
+        """At most the share `alpha` of Gaussian tables get any row named."""
+        squares = np.concatenate([far.squares for far in candidates])
+        return self.beyond(candidates, self.yardstick.cutoff(squares, n, alpha))
+
+    def beyond(self, candidates: list["Far"], cutoff: float) -> "Outlying":
+        """Given the squared `cutoff`."""
         numbers, squares = map(np.concatenate, zip(*candidates, strict=True))
-        cutoff = self.yardstick.cutoff(squares, n)
         order = np.lexsort((numbers, -squares))[: np.count_nonzero(squares > cutoff)]
         return Outlying(self, numbers[order], np.sqrt(squares[order]), cutoff**0.5)
 
@@ -64,6 +74,18 @@ class RobustFit:
 class Far(NamedTuple):
     numbers: Ints
     squares: Floats
+
+
+class FarRows(NamedTuple):
+    """What a pass collects: all rows that may be outliers, and the values of the farthest."""
+
+    candidates: list[Far]
+    farthest: Extremes
+
+    @classmethod
+    def of(cls, block: Block, fit: RobustFit, n: int) -> "FarRows":
+        squares = fit.squares(block.values)
+        return cls(fit.candidates(block.numbers, squares, n), Extremes.of(block, squares))
 
 
 @dataclass(frozen=True)
@@ -76,13 +98,13 @@ class Outlying:
 
 def find_outliers(data: Data, fit: RobustFit | None = None) -> Outlying:
     """Takes one pass over all rows, or none if the sample is the table. `fit` is that of the sample, if at hand."""
-    return _outliers_by(fit or RobustFit.of(data.sample.values), data)
+    fit = fit or RobustFit.of(data.sample.values)
+    return fit.outlying(far_rows(data, fit).candidates, data.n)
 
 
-def _outliers_by(fit: RobustFit, data: Data) -> Outlying:
-    n = data.n
-    rows = Held(data.sample) if data.is_held else data.rows
-    return fit.outlying(rows.fold(lambda block: fit.candidates(block.numbers, fit.squares(block.values), n)), n)
+def far_rows(data: Data, fit: RobustFit) -> FarRows:
+    n = data.n  # the closure must not carry the sample to a worker
+    return (Held(data.sample) if data.is_held else data.rows).fold(lambda block: FarRows.of(block, fit, n))
 
 
 def outliers_among(values: Floats) -> Outlying:

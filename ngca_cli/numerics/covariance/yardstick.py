@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.numerics.distributions import beta_quantile, beta_tail
 
-FALSE_ALARMS = 0.04  # the share of Gaussian tables with a row named: 5%, less a margin for the choice of the core
+USUAL_ALPHA = 0.05  # the share of Gaussian tables with a row named, for analyses that have no level
+_MARGIN = 0.8  # of that share is spent; choosing the core takes up the rest
 _FALSE_DISCOVERIES = 0.01  # the share of regular rows among those named (Benjamini and Hochberg 1995)
 _FALSE_PER_ROOT = 0.1  # and at most this times √named, so that losing them shifts no variance by its standard error
 _ANCHORS = np.array([0.5, 0.1])  # the tail areas that measure the table's own tail: far out, yet on many rows
@@ -53,13 +54,14 @@ class Yardstick:
         out: Floats = (self._unit + self._unit / self._freedom) * leverage / (1 - leverage)
         return out * (self._freedom - 1) / (self._freedom + 1)
 
-    def cutoff(self, squares: Floats, n: int) -> float:
+    def cutoff(self, squares: Floats, n: int, alpha: float = USUAL_ALPHA) -> float:
         """The squared distance past which rows are outliers, given the largest `squares` among n rows."""
         farthest = np.sort(squares[squares > self.quantile(loosest_tail(n))])[::-1]
         allowed = _false_rows(np.arange(1, len(farthest) + 1)) / n
         tails = self.tail(farthest)
-        if not len(tails) or tails[0] > FALSE_ALARMS / n:
-            return self.quantile(FALSE_ALARMS / n)
+        gate = _MARGIN * min(alpha, USUAL_ALPHA) / n
+        if not len(tails) or tails[0] > gate:
+            return self.quantile(gate)
         return self.quantile(allowed[np.flatnonzero(tails <= allowed)[-1]])
 
     @property
@@ -79,7 +81,9 @@ class Yardstick:
 def _false_rows(named: ArrayLike) -> Floats:
     """How many regular rows may be expected among so many named."""
     count = np.asarray(named)
-    allowed: Floats = np.maximum(FALSE_ALARMS, np.minimum(_FALSE_DISCOVERIES * count, _FALSE_PER_ROOT * count**0.5))
+    allowed: Floats = np.maximum(
+        _MARGIN * USUAL_ALPHA, np.minimum(_FALSE_DISCOVERIES * count, _FALSE_PER_ROOT * count**0.5)
+    )
     return allowed
 
 

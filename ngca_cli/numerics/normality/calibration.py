@@ -106,7 +106,10 @@ class Null:
         return _shipped(name, self.n, self.p)
 
     def p_value(self, name: str, value: float) -> float:
-        return float(tail_area(value, self.quantiles(name)))
+        return float(self.p_value_of_each(name, value))
+
+    def p_value_of_each(self, name: str, values: float | Floats) -> Floats:
+        return tail_area(values, self.quantiles(name))
 
     def p_values(self, pivots: Mapping[str, float]) -> dict[str, float]:
         """Of each statistic in `pivots`, and of each test that has all its statistics there."""

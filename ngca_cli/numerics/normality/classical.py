@@ -11,12 +11,13 @@ from scipy import special
 from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.numerics.blocks.threads import ordered_map
 from ngca_cli.numerics.covariance.moments import whitened
+from ngca_cli.numerics.distributions import normal_tail
 from ngca_cli.numerics.linalg import squared_norms
 from ngca_cli.numerics.reweighted.matrices import dot_products
 from ngca_cli.progress import track
 
 NAMES = ("mardia-skewness", "henze-zirkler", "energy")
-_PAIRS_SIMULATED = 400_000_000
+_PAIRS_SIMULATED = 400_000_000  # in all draws together: a few seconds' work
 
 
 def classical_rows(p: int) -> int:
@@ -27,6 +28,24 @@ def classical_rows(p: int) -> int:
 class Outcome(NamedTuple):
     statistic: float
     p_value: float
+
+
+class Quoted(NamedTuple):
+    """One of Mardia's (1970) statistics as papers quote it, with its large-sample p-value."""
+
+    value: float
+    freedom: int | None  # of a χ²; None for a normal score
+    p_value: float
+
+
+def quoted_skewness(b1: float, n: int, p: int) -> Quoted:
+    freedom = p * (p + 1) * (p + 2) // 6
+    return Quoted(n * b1 / 6, freedom, float(special.chdtrc(freedom, n * b1 / 6)))
+
+
+def quoted_kurtosis(b2: float, n: int, p: int) -> Quoted:
+    z = float((b2 - p * (p + 2)) / np.sqrt(8 * p * (p + 2) / n))
+    return Quoted(z, None, float(2 * normal_tail(abs(z))))
 
 
 def statistics(y: Floats) -> tuple[Floats, Floats]:

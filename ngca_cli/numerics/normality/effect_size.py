@@ -1,148 +1,157 @@
-"""How far from Gaussian the worst projection is, measured on rows that had no say in choosing it."""
+"""How far from Gaussian the worst projection is, less what choosing the worst adds by chance."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ngca_cli.numerics.blocks.rows import Block, Floats, merge
+from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.numerics.covariance.data import Data
-from ngca_cli.numerics.covariance.moments import whitened
-from ngca_cli.numerics.linalg import squared_norms, unit
-from ngca_cli.numerics.normality import pursuit, sizes
-from ngca_cli.numerics.normality.assessment import Assessment
+from ngca_cli.numerics.distributions import normal_score, sidak
+from ngca_cli.numerics.linalg import unit
+from ngca_cli.numerics.normality import sizes
 from ngca_cli.numerics.normality.calibration import Null, peak_p_values
-from ngca_cli.numerics.normality.evidence import SEARCH_NAMES, column_powers, shape_scores
+from ngca_cli.numerics.normality.evidence import SEARCH_NAMES, Evidence
 from ngca_cli.numerics.normality.marginals import Histograms, Marginal
+from ngca_cli.numerics.normality.totals import Totals
+from ngca_cli.numerics.normality.views import Views
 
-_FOLDS = 4
-_BEYOND_DOUBT = 1e-4
+_BEYOND_DOUBT = 1e-4  # among directions this clear, size decides and not the p-value
+_TYPICAL_TAIL = 0.13  # the median of the smallest of five p-values: four searches and the views
+_UNSEEN_TAILS = 4  # over n: the squared distance in the tails that n rows do not reach, simulated on gamma laws
+_VIEWS_MEASURED = 3  # the clearest; the largest effect is among them, as the two go together
+_MOMENT_STEPS = 10  # power iterations; more add under 1% to a moment
+# Mardia's kurtosis is the most sensitive test here. Its normal score is the distance times √(n p (p + 2))/this.
+_DISTANCE_A_SCORE = 3 * np.sqrt(8 / 96)
+
+
+class Candidate(NamedTuple):
+    direction: Floats  # a unit vector, in whitened coordinates
+    p_value: float
+    chance: float  # the share of its squared distance in the sample that comes of choosing it
+
+
+class Choice(NamedTuple):
+    """What the sample says, before the pass over all rows."""
+
+    directions: Floats  # the worst, the most skewed and the most kurtotic
+    is_certain: bool
+    bias: float  # of the first one's squared distance over all rows
+    hidden: float  # the distance that the search could have missed
 
 
 @dataclass(frozen=True)
 class Effect:
-    direction: Floats  # a unit vector, in whitened coordinates
+    direction: Floats
     marginal: Marginal  # along it, in all rows
-    squared_distance: float
-    standard_error: float
-    moment_gaps: tuple[float, float]  # the paper's D for r = 3 and 4
-    column_shapes: "ColumnShapes"
+    bias: float
+    hidden: float
+    largest_moments: tuple[float, float]  # skewness and excess kurtosis, in size, of any direction found
 
-    def distance(self, errors: float = 0) -> float:
-        """The Wasserstein-2 distance, moved by so many standard errors of its square."""
-        return float(np.sqrt(max(self.squared_distance + errors * self.standard_error, 0)))
-
-
-class ColumnShapes(NamedTuple):
-    """Of the columns as they are, standardized but not whitened."""
-
-    rows: int
-    powers: Floats
-
-    @classmethod
-    def of(cls, standard: Floats) -> "ColumnShapes":
-        return cls(len(standard), column_powers(standard))
-
-    @property
-    def moments(self) -> Floats:
-        """Skewness and kurtosis."""
-        return self.powers / self.rows
-
-    def chi_squares(self) -> Floats:
-        skew, tails = shape_scores(self.moments[0], self.moments[1], max(self.rows, 8))
-        return skew**2 + tails**2
-
-    def p_values(self) -> Floats:
-        """D'Agostino's K², adjusted for the number of columns."""
-        adjusted: Floats = np.minimum(np.exp(-self.chi_squares() / 2) * self.powers.shape[1], 1)
-        return adjusted
+    def estimate(self, p_value: float, alpha: float) -> tuple[float, float, float]:
+        """The Wasserstein-2 distance and its interval, which leaves out 0 just where the test rejects."""
+        squared, error = self.marginal.squared_distance()
+        margin = float(normal_score(alpha / 2)) * error
+        low, size = np.sqrt(np.maximum([squared - self.bias - margin, squared - self.bias], 0))
+        # Chance may have hidden a departure as well as made one, so the upper end takes nothing off.
+        seen = np.sqrt(max(squared, 0) + _UNSEEN_TAILS / self.marginal.n)
+        high = max(seen, self.hidden) + margin / (2 * seen)
+        if p_value > alpha:
+            return float(size), 0.0, float(high)
+        # No smaller departure could give this much evidence, even if every direction shared it.
+        p, score = len(self.direction), float(normal_score(p_value))
+        per_score = _DISTANCE_A_SCORE / np.sqrt(self.marginal.n * p * (p + 2))
+        low = max(low, per_score * np.clip(score - normal_score(alpha), 0.01, 1))
+        size = max(size, low, per_score * min(score, float(normal_score(_BEYOND_DOUBT))))
+        return float(size), float(low), float(max(high, size))
 
 
-def _worst(y: Floats, columns: Floats, peaks: pursuit.Peaks | None) -> tuple[Floats, float]:
-    """The least Gaussian of the directions that chance does not explain, or else the likeliest; and its p-value."""
-    scores = y @ columns.T
-    shapes = ColumnShapes.of((scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-300))
-    top = np.argsort(-shapes.chi_squares())[:3]
-    directions, p_values = columns[top], shapes.p_values()[top]
-    if peaks:
-        directions = np.vstack([directions, peaks.directions[:, 0]])
-        p_values = np.r_[p_values, len(SEARCH_NAMES) * peak_p_values(peaks, Null(*y.shape))]
-    credible = np.flatnonzero(p_values <= max(p_values.min(), _BEYOND_DOUBT))
-    best = max(credible, key=lambda k: Marginal.of(y @ directions[k]).squared_distance()[0])
-    return directions[best], float(p_values[best])
+def choose(data: Data, found: Evidence, views: Views) -> Choice:
+    y = data.white_sample[: sizes.search_rows(data.p)]
+    candidates = [*_plain_candidates(views), *_searched_candidates(found, Null(*y.shape))]
+    doubt = max(min(one.p_value for one in candidates), _BEYOND_DOUBT)
+    distances = np.array([Marginal.of(y @ one.direction).distance for one in candidates])
+    k = int(
+        np.argmax(
+            np.where(
+                [one.p_value <= doubt for one in candidates], distances**2 * [1 - one.chance for one in candidates], -1
+            )
+        )
+    )
+    starts = np.array([*(one.direction for one in candidates), *found.suspects.values()])
+    directions = np.vstack([candidates[k].direction, _moment_peaks(y, starts)])
+    is_certain, bias = doubt == _BEYOND_DOUBT, candidates[k].chance * (distances[k] * len(y) / data.n) ** 2
+    return Choice(directions, is_certain, bias, 0 if is_certain else distances.max())
+
+
+def _chance_share(observed: float, typical: float, freedom: float) -> float:
+    """Of a χ² that was maximized: all of it up to its `typical` null value, and far beyond, its `freedom`."""
+    ratio = typical / max(observed, typical)
+    fitted = min(freedom / typical, 1)
+    return fitted * ratio + (1 - fitted) * ratio**2
+
+
+def _plain_candidates(views: Views) -> list[Candidate]:
+    own = views.own_p_values()
+    adjusted, typical = views.adjusted(own), 2 * np.log(len(own) / _TYPICAL_TAIL)
+    return [
+        Candidate(views.directions[k], adjusted[k], _chance_share(-2 * np.log(own[k] + 1e-300), typical, 0))
+        for k in np.argsort(adjusted, kind="stable")[:_VIEWS_MEASURED]
+    ]
+
+
+def _searched_candidates(found: Evidence, null: Null) -> list[Candidate]:
+    p_values = sidak(peak_p_values(found.peaks, null), 1 / len(SEARCH_NAMES))
+
+    def chance(name: str) -> float:
+        typical = null.critical_value(name, _TYPICAL_TAIL)  # like the pivot, of log(χ²/p)
+        return _chance_share(np.exp(found.pivots[name]), np.exp(typical), 1 - 1 / null.p)
+
+    return [Candidate(found.suspects[name], p_values[k], chance(name)) for k, name in enumerate(SEARCH_NAMES)]
 
 
 def _moment_peaks(y: Floats, starts: Floats) -> Floats:
     """The directions of the largest third moment and of the largest fourth cumulant, by tensor power iteration."""
-    found = []
-    for order in (3, 4):
-        current = unit(starts)
-        for _ in range(6):
-            z = current @ y.T
-            image = (z * z if order == 3 else z * z * z) @ y / len(y) - 3 * (order == 4) * current
-            moments = np.einsum("ij,ij->i", image, current)
-            best = np.abs(moments).argmax()
-            peak, current = current[best] * np.sign(moments[best]), unit(image)
-        found.append(peak)
-    return np.array(found)
+    y, current = y.astype(np.float32), np.array([starts, starts], np.float32)
+    paths, moments = [], []
+    for _ in range(_MOMENT_STEPS):
+        z = (current.reshape(-1, y.shape[1]) @ y.T).reshape(2, len(starts), -1)
+        powers = z * z
+        variance = powers.mean(axis=2, keepdims=True) + 1e-12  # not 1 in a sample that misses a wild row
+        powers[1] = z[1] * (powers[1] / variance[1] - 3) / variance[1]
+        powers[0] /= variance[0] ** 1.5
+        images = (powers.reshape(-1, len(y)) @ y).reshape(current.shape) / len(y)
+        paths.append(current)
+        moments.append(np.abs(np.vecdot(images, current)))
+        current = unit(images)
+    best = np.hstack(moments).argmax(axis=1)
+    return unit(np.hstack(paths)[[0, 1], best].astype(float))
 
 
-def _cross_fitted(y: Floats, columns: Floats, worst: Floats, certain: bool, rng: np.random.Generator) -> Floats:
-    """Each row's score along the worst, most skewed and most kurtotic direction, as the other rows would choose."""
-    n, p = y.shape
-    fold = np.argsort(np.argsort(squared_norms(y))) % _FOLDS
-    scores = np.empty((3, n))
-    for k in range(_FOLDS):
-        seen = y[fold != k]
-        if len(seen) < max(2 * p, sizes.fewest_rows(p)):  # too few to search: the columns are all there is
-            directions = np.tile(_worst(seen, columns, None)[0], (3, 1))
-        else:
-            seen, matrix = whitened(seen)
-            known = unit(np.linalg.solve(matrix, np.vstack([worst, columns]).T).T)
-            if certain:  # then starting from it leaks nothing, and keeps the folds on one feature
-                peaks = pursuit.climb(seen, np.tile(known[0], (len(SEARCH_NAMES), 1, 1)), 4)
-            else:
-                peaks = pursuit.search(seen, known[:0], rng)
-            is_column = np.abs(columns @ worst) > 1 - 1e-9
-            direction = known[0] if certain and is_column.any() else _worst(seen, known[1:], peaks)[0]
-            starts = np.vstack([direction, peaks.directions[:, 0], squared_norms(seen) @ seen])
-            directions = np.vstack([direction * np.copysign(1, direction @ known[0]), _moment_peaks(seen, starts)])
-            directions = unit(directions @ matrix)
-        scores[:, fold == k] = directions @ y[fold == k].T
-    return scores
+def _overlooked(choice: Choice, totals: Totals, found: Evidence, views: Views, squared: float) -> list[Floats]:
+    """Directions that all rows point to beyond doubt, and whose effect may exceed the `squared` one chosen."""
+    n, p = totals.sums.rows, choice.directions.shape[1]
+    names = ["skew", "phi"] if n > sizes.search_rows(p) and not choice.is_certain else []
+    if 2 * totals.sums.extremes.scores[0] / n > squared:  # the most that one row can add
+        names.append("outlier")
+    directions = [
+        found.suspects[name] for name in names if Null(n, p).p_value(name, found.pivots[name]) < _BEYOND_DOUBT
+    ]
+    columns = views.adjusted(views.own_p_values(totals.shapes))[:p]
+    if not choice.is_certain and columns.min() < _BEYOND_DOUBT:
+        directions.append(views.directions[columns.argmin()])
+    return directions
 
 
-def measure_effect(data: Data, assessment: Assessment) -> Effect:
-    found, p_values = assessment.found, assessment.p_values
-    y = data.white_sample[: sizes.search_rows(data.p)]
-    columns = unit(data.spectrum.root)
-    worst, p_value = _worst(y, columns, found.peaks)
-    directions = np.vstack([worst, _moment_peaks(y, np.array([worst, *found.suspects.values()]))])
-    # One row or one column needs no search, so it can be measured as it is; and held-out rows could never
-    # vouch for a lone outlier. Beyond the sample, the same goes for what all rows point to.
-    plain = ("outlier", "skew", "phi") if len(y) < data.n else ("outlier",)
-    clear = [found.suspects[name] for name in plain if p_values[name] < _BEYOND_DOUBT]
-    if p_values["worst-column"] < _BEYOND_DOUBT:
-        clear.append(columns[np.abs(assessment.sums.column_powers[1] / data.n - 3).argmax()])
-        clear.append(_worst(y, columns, None)[0])
-    directions = np.vstack([directions, *clear])
-    scales = data.spectrum.scales * np.sqrt(1 - 1 / data.n)
-    weights = directions @ data.whitener * scales
-
-    def summarize(block: Block) -> tuple[Histograms, ColumnShapes]:
-        return Histograms.of(weights.astype(block.values.dtype) @ block.values.T), ColumnShapes.of(block.values)
-
-    histograms, shapes = data.standardized(scales).fold(summarize)
-    marginals = histograms.marginals()
-    # The sample chose the first three directions, so its rows come out; if few others are left, they go back in,
-    # each scored without its own say.
-    fair = Histograms._make(
-        whole[:3] - own for whole, own in zip(histograms, Histograms.of(directions[:3] @ y.T), strict=True)
-    )
-    if data.n < 2 * len(y):
-        fair = merge(fair, Histograms.of(_cross_fitted(y, columns, worst, p_value < _BEYOND_DOUBT, data.rng(3))))
-    honest = fair.marginals() + marginals[3:]
-    best = max([0, *range(3, len(honest))], key=lambda k: honest[k].squared_distance()[0])
-    skewness = max(abs(marginal.skewness) for marginal in honest[1:2] + honest[3:])
-    kurtosis = max(abs(marginal.excess_kurtosis) for marginal in honest[2:])
-    return Effect(directions[best], marginals[best], *honest[best].squared_distance(), (skewness, kurtosis), shapes)
+def measure_effect(data: Data, choice: Choice, totals: Totals, found: Evidence, views: Views) -> Effect:
+    """`totals` holds the histograms along the chosen directions. A second pass is rare, and narrow."""
+    marginals = totals.histograms.marginals()
+    rivals = [(choice.directions[0], marginals[0], choice.bias)]
+    if others := _overlooked(choice, totals, found, views, marginals[0].squared_distance()[0] - choice.bias):
+        rows = data.projected(np.array(others) @ data.whitener)
+        marginals += rows.fold(lambda block: Histograms.of(block.values.T)).marginals()
+        rivals += [(*pair, 0.0) for pair in zip(others, marginals[-len(others) :], strict=True)]
+    direction, marginal, bias = max(rivals, key=lambda rival: rival[1].squared_distance()[0] - rival[2])
+    moments = np.vstack([[(one.skewness, one.excess_kurtosis) for one in marginals], totals.shapes.moments.T - [0, 3]])
+    skewness, kurtosis = np.abs(moments).max(axis=0).tolist()
+    return Effect(direction, marginal, bias, choice.hidden, (skewness, kurtosis))

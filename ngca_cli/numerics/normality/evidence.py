@@ -60,20 +60,22 @@ class Evidence:
     peaks: pursuit.Peaks
 
 
-def gather(sums: RowSums, sample: Floats, rng: np.random.Generator) -> Evidence:
-    """Everything but the pair statistics. `sample` holds rows in random order, in the coordinates of `sums`."""
+def gather(sums: RowSums, sample: Floats, rng: np.random.Generator, peaks: pursuit.Peaks | None = None) -> Evidence:
+    """Everything but the pair statistics. `sample` holds rows in random order, in the coordinates of `sums`.
+
+    `peaks` are those of an earlier search of that sample, to spare another.
+    """
     n, p = sums.rows, len(sums.skew_vector)
     values, vectors = np.linalg.eigh(sums.phi.matrix)
     gaps = np.abs(values - matrices.gaussian_phi(matrices.phi_alpha(p)))
-    y, matrix = whitened(sample[: sizes.search_rows(p)])
-    peaks = pursuit.search(y, np.array([vectors[:, 0], vectors[:, -1], sums.skew_vector]), rng)
-    peaks = peaks._replace(directions=unit(peaks.directions @ matrix))
+    sample = sample[: sizes.search_rows(p)]
+    peaks = peaks or _search(sample, np.array([vectors[:, 0], vectors[:, -1], sums.skew_vector]), rng)
     expected_skew = 2 * p * (p + 2) * (n - p - 1) / ((n + 1) * (n + 3))
     pivots = {
         **_norm_pivots(sums),
         "skew": _cube_root_score(np.sum((sums.skew_vector / n) ** 2) / expected_skew, p),
         "phi": _log(gaps.max() / phi_unit(n, p)),
-        **{name: _log(len(y) * top / p) for name, top in zip(SEARCH_NAMES, peaks.contrasts[:, 0], strict=True)},
+        **{name: _log(len(sample) * top / p) for name, top in zip(SEARCH_NAMES, peaks.contrasts[:, 0], strict=True)},
         **(_column_pivots(sums) if sums.column_powers.size else {}),
     }
     suspects = {
@@ -83,6 +85,12 @@ def gather(sums: RowSums, sample: Floats, rng: np.random.Generator) -> Evidence:
         **dict(zip(SEARCH_NAMES, peaks.directions[:, 0], strict=True)),
     }
     return Evidence(pivots, values, suspects, peaks)
+
+
+def _search(sample: Floats, proposals: Floats, rng: np.random.Generator) -> pursuit.Peaks:
+    y, matrix = whitened(sample)
+    peaks = pursuit.search(y, proposals, rng)
+    return peaks._replace(directions=unit(peaks.directions @ matrix))
 
 
 def phi_unit(n: int, p: int) -> float:
