@@ -1,0 +1,1 @@
+"""Two tables compared, by probes that are blind to which table a row is in."""

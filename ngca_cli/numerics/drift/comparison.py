@@ -1,0 +1,171 @@
+"""All probes of two tables, joined into one p-value.
+
+Every probe and every region is chosen from the pooled rows alone. So if both tables come from one law, the rows in a
+region are split between them as by a random permutation, whatever that law is, and Bonferroni's rule joins the tests.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from ngca_cli.numerics.blocks.rows import Floats
+from ngca_cli.numerics.blocks.sampling import Extremes
+from ngca_cli.numerics.drift import far_rows, persistence
+from ngca_cli.numerics.drift.census import Census
+from ngca_cli.numerics.drift.novelty import Novelty
+from ngca_cli.numerics.drift.permutation import log_choose
+from ngca_cli.numerics.drift.probes import (
+    Probe,
+    by_frequency,
+    column_probes,
+    joint_probes,
+    novelty_probes,
+    rank_shares,
+    recoded,
+)
+from ngca_cli.numerics.drift.sides import Pair
+from ngca_cli.numerics.drift.tally import Tally
+from ngca_cli.numerics.drift.verdicts import Plan, Verdict
+
+# For each kind of probe: its share of the false alarms, and how it spends that on its tests. Any weights keep the
+# level, and halving one costs about 4% of the shift that it can detect, so these are round numbers by how usual a
+# fault is. Only kinds that have something to test take their share.
+_PLANS: dict[str, tuple[float, Plan]] = {
+    "number": (6, {"shift": 4, "spread": 3, "upper": 2, "lower": 2, "both": 1, "values": 5, "windows": 3}),
+    "category": (3, {"values": 4, "upper": 1}),
+    "missing": (3, {"values": 1}),
+    "residual": (3, {"shift": 1, "spread": 2, "upper": 1, "lower": 1, "both": 2}),
+    "pair": (2, {"shift": 1, "upper": 2}),
+    "wildness": (2, {"shift": 1, "upper": 4}),
+    "far": (2, {"upper": 1}),
+    "apart": (20, {"cuts": 1}),
+    "cluster": (1, {"values": 1}),
+    "component": (0.5, {"shift": 1, "spread": 1, "windows": 1}),
+    "step": (2, {"spread": 2, "both": 1, "values": 1}),
+    "offset": (2, {}),
+}
+_SAMPLE_WEIGHT = 0.25  # of a probe of the sample, beside the same probe of all rows
+_EPISODE = 10  # rows of a series, at least, within which extremes count as one
+
+
+class Test(NamedTuple):
+    probe: Probe
+    verdict: Verdict
+    weight: float = 1  # among the probes of its kind
+
+
+@dataclass(frozen=True)
+class Finding:
+    probe: Probe
+    verdict: Verdict
+    share: float  # of the false alarms
+
+    @property
+    def log_p(self) -> float:
+        """Allowing for every other test."""
+        return min(self.verdict.best - float(np.log(self.share)), 0.0)
+
+    @property
+    def p_value(self) -> float:
+        return float(np.exp(self.log_p))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    findings: list[Finding]  # the clearest first
+    novelty: Novelty | None  # which scored the extremes
+    extremes: list[Extremes]  # of the baseline and of the new table; none without numbers
+    least_p: float  # what a column would get in which the tables had nothing in common
+
+    @property
+    def p_value(self) -> float:
+        return self.findings[0].p_value if self.findings else 1.0
+
+
+def compare(pair: Pair, seed: int) -> Comparison:
+    columns = pair.pooled()
+    coded = recoded(columns, list(map(by_frequency, columns[pair.numbers :], pair.categories)))
+    novelty = Novelty.of(coded[: pair.numbers]) if pair.numbers else None
+    probes = chain(
+        column_probes(coded, pair.numbers),
+        novelty_probes(novelty, coded[: pair.numbers]) if novelty else (),
+        joint_probes(coded, rank_shares(coded), pair.numbers, np.random.default_rng(seed)),
+        _step_probes(pair),
+    )
+    tests = [_test(probe, Tally.of(probe.values, pair.split), persistence.inflation(pair, probe.values)) for probe in probes]
+    tests += _offset_tests(pair, tests)
+    if min(side.share for side in pair.sides) < 1:
+        census = Census.of(pair)
+        novelty, counts = census.novelty, [side.fold(census.count) for side in pair.sides]
+        extremes = [own.extremes for own in counts if own.extremes]
+        if not pair.is_series:  # where the sample's rows are few beside all, it cannot tell their correlation
+            tests = [test._replace(weight=_SAMPLE_WEIGHT) for test in tests]
+            tests += _census_tests(pair, census, census.tallies(counts), columns)
+    else:
+        scores = [np.split(test.probe.values, [pair.split]) for test in tests if test.probe.kind == "wildness"]
+        extremes = [Extremes.of(side.sample, own) for both in scores for side, own in zip(pair.sides, both, strict=True)]
+    tests += _far_tests(pair, extremes, tests)
+    findings = _weighted([test for test in tests if test.verdict.log_p])
+    return Comparison(sorted(findings, key=lambda finding: finding.log_p), novelty, extremes, _least_p(pair))
+
+
+def _test(probe: Probe, tally: Tally, inflation: Floats) -> Test:
+    return Test(probe, Verdict.of(tally, _PLANS[probe.kind][1], inflation))
+
+
+def _weighted(tests: list[Test]) -> list[Finding]:
+    totals: Counter[str] = Counter()
+    for test in tests:
+        totals.update({test.probe.kind: test.weight})
+    whole = sum(_PLANS[kind][0] for kind in totals)
+    return [Finding(probe, verdict, _PLANS[probe.kind][0] / whole * weight / totals[probe.kind]) for probe, verdict, weight in tests]
+
+
+def _least_p(pair: Pair) -> float:
+    first, second = (side.rows / side.copies for side in pair.sides)
+    return float(2 * np.exp(-log_choose(first + second, second)))
+
+
+def _step_probes(pair: Pair) -> Iterator[Probe]:
+    """However slowly a series moves, its steps are many, and show a new unit or a stuck sensor."""
+    if all(side.is_series for side in pair.sides):
+        steps = np.vstack([side.steps for side in pair.sides]).T
+        yield from (Probe("step", column, (k,)) for k, column in enumerate(steps))
+
+
+def _offset_tests(pair: Pair, tests: list[Test]) -> list[Test]:
+    found = []
+    for probe, verdict, _ in tests if pair.is_series else ():
+        if probe.kind == "number":
+            log_p = persistence.log_offset_tail(*np.split(probe.values, [pair.split]), verdict.inflation[0])
+            found.append(Test(replace(probe, kind="offset"), Verdict(verdict.tally, np.ones(2), {"shift": log_p}, {})))
+    return found
+
+
+def _census_tests(pair: Pair, census: Census, tallies: list[Tally], columns: Floats) -> list[Test]:
+    """Each probe keeps its values in the sample, from which a change is described."""
+    copies, rows = np.array([[side.copies, side.rows] for side in pair.sides]).T
+    probes = list(column_probes(recoded(columns, census.codings), pair.numbers))
+    own, missing = probes[::2], probes[1::2]
+    if census.novelty:
+        own += [probe for probe in novelty_probes(census.novelty, columns[: pair.numbers]) if probe.kind == "residual"]
+    tests = [_test(probe, tally, copies) for probe, tally in zip(own, tallies, strict=True)]
+    return tests + [_test(probe, Tally.of_flags(rows - tally.totals, rows), copies) for probe, tally in zip(missing, tallies, strict=False)]
+
+
+def _far_tests(pair: Pair, extremes: list[Extremes], tests: list[Test]) -> list[Test]:
+    if not extremes:
+        return []
+    probe, verdict, _ = next(test for test in tests if test.probe.kind == "wildness")
+    times = 1 + (verdict.inflation - 1) / [side.share for side in pair.sides]
+    gaps = [max(time, _EPISODE) if pair.is_series else side.copies > 1 for side, time in zip(pair.sides, times, strict=True)]
+    scores, known = list(map(far_rows.episodes, extremes, gaps)), far_rows.known_scores(extremes)
+    totals = np.array([max(round(side.rows / side.copies), len(own)) for side, own in zip(pair.sides, scores, strict=True)])
+    cuts = {"apart": far_rows.lowest_leap(known), "far": known[1:]}
+    return [
+        _test(replace(probe, kind=kind), far_rows.tally_beyond(scores, cuts[kind], totals), np.ones(2)) for kind in cuts
+    ]

@@ -1,0 +1,119 @@
+"""What is cheap enough to ask of every row: each number's residual on the others, and how surprising each cell is.
+
+Arrays here are (columns, rows), so that a column is contiguous.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ngca_cli.numerics.blocks.rows import Floats, Ints
+from ngca_cli.numerics.drift.tally import ordered
+
+ROWS_A_COLUMN = 3  # with fewer, a regression on the other columns fits the rows and leaves no residual
+_RIDGE = 1e-9  # makes exactly dependent columns invertible
+_RESOLUTION = 2.0**-20  # of a residual, in deviations; below it lies the rounding of the product, which is no data
+_TAME = 4  # the surprise up to which a row helps to fit the regressions: one row in 10,000 on an exponential tail
+_WILDEST = 1e30  # in deviations; keeps products finite
+
+
+@dataclass(frozen=True)
+class Tails:
+    """Exponential tails through each column's outer deciles and percentiles."""
+
+    starts: Floats  # (2, columns, 1): where the lower and the upper tail would have a share of 1
+    decades: Floats  # the signed distance over which that share falls tenfold
+
+    @classmethod
+    def of(cls, columns: Floats, least: float) -> "Tails":
+        """`least` is the shortest decade, for a column that never varies."""
+        points = np.zeros((2, 3, len(columns)))
+        for k, column in enumerate(map(ordered, columns)):
+            places = np.array([len(column) // 10, len(column) // 100, 0])
+            points[:, :, k] = column[np.array([places, -1 - places])] if len(column) else 0
+        decile, percentile, end = points.transpose(1, 0, 2)
+        # A tail that ends at a bound, or at one tied value, is no reason to call the next value wild.
+        floor = np.maximum((decile[1] - decile[0]) / 8, least)
+        lengths = np.abs(np.where(percentile == decile, end, percentile) - decile)
+        decades = np.maximum(lengths, floor) * [[-1], [1]]
+        return cls((decile - decades)[..., None], decades[..., None])
+
+    def surprise(self, columns: Floats) -> Floats:
+        """−log₁₀ of the share of rows that lie farther out; 0 for a missing cell."""
+        low, high = columns - self.starts[0], columns - self.starts[1]
+        low /= self.decades[0]
+        high /= self.decades[1]
+        return np.fmax(np.maximum(low, high, out=low), 0, out=low)
+
+
+def residual_weights(z: Floats) -> Floats:
+    """Rows that turn centred columns into each one's residual on the others."""
+    precision = np.linalg.inv(z @ z.T / z.shape[1] + _RIDGE * np.eye(len(z)))
+    weights: Floats = precision / np.diag(precision)[:, None]
+    return weights
+
+
+def residuals(weights: Floats, z: Floats) -> Floats:
+    """Missing where the column's own cell is; another missing cell counts as that column's centre."""
+    gaps = np.isnan(z)
+    has_gaps = gaps.any()
+    found: Floats = (weights / _RESOLUTION) @ (np.where(gaps, 0, z) if has_gaps else z)
+    np.rint(found, out=found)
+    if has_gaps:
+        found[gaps] = np.nan
+    return found
+
+
+@dataclass(frozen=True)
+class Novelty:
+    """Fitted on a sample of the number columns."""
+
+    centres: Floats
+    scales: Floats
+    tails: Tails
+    weights: Floats | None  # None where no regression is possible
+    residual_tails: Tails | None
+
+    @classmethod
+    def of(cls, columns: Floats) -> "Novelty":
+        centres, scales = np.array([_centre_and_scale(ordered(column)) for column in columns]).T[..., None]
+        z = _standardized(columns, centres, scales)
+        tails = Tails.of(z, _RESOLUTION)
+        is_tame = tails.surprise(z).max(axis=0) <= _TAME
+        if len(z) < 2 or is_tame.sum() < ROWS_A_COLUMN * len(z):
+            return cls(centres, scales, tails, None, None)
+        # Rows with a missing cell would blur an exact relation, so they help only where the others are too few.
+        is_whole = is_tame & ~np.isnan(z).any(axis=0)
+        tame = np.nan_to_num(z[:, is_whole if 2 * is_whole.sum() > is_tame.sum() else is_tame])
+        means = tame.mean(axis=1, keepdims=True)
+        centres = centres + means * scales
+        z, weights = _standardized(columns, centres, scales), residual_weights(tame - means)
+        return cls(centres, scales, Tails.of(z, _RESOLUTION), weights, Tails.of(residuals(weights, z), 1))
+
+    def measure(self, columns: Floats) -> tuple[Floats | None, Floats]:
+        """The residuals, and each cell's surprise on its own or beside the rest of its row, whichever is greater."""
+        z = _standardized(columns, self.centres, self.scales)
+        surprise = self.tails.surprise(z)
+        if self.weights is None or self.residual_tails is None:
+            return None, surprise
+        found = residuals(self.weights, z)
+        return found, np.maximum(surprise, self.residual_tails.surprise(found), out=surprise)
+
+    def culprits(self, columns: Floats) -> Ints:
+        """For each row. A wild cell also spoils the residuals of the others, so it goes before them."""
+        alone = self.tails.surprise(_standardized(columns, self.centres, self.scales))
+        return np.where(alone.max(axis=0) > _TAME, alone, self.measure(columns)[1]).argmax(axis=0)
+
+
+def _centre_and_scale(column: Floats) -> tuple[float, float]:
+    if not len(column):
+        return 0.0, 1.0
+    middle, outer = column[len(column) // 2], len(column) // 20
+    return middle, (column[-1 - outer] - column[outer]) / 3 or column[-1] - column[0] or abs(middle) or 1.0
+
+
+def _standardized(columns: Floats, centres: Floats, scales: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        z = columns - centres
+        z /= scales
+    return np.clip(z, -_WILDEST, _WILDEST, out=z)
