@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import wraps
 from typing import Annotated, Any
 
 import typer
@@ -15,6 +16,7 @@ _SOURCES = "CSV or Parquet files, a folder of Parquet parts, or - for standard i
 Inputs = Annotated[list[str], typer.Argument(metavar="INPUT", help=_SOURCES)]
 
 _PARSED = (bool, int, float, bool | None, int | None, float | None, str)  # any other kind is given as text
+_LIST = "LIST"  # a flag with this metavar may be given several times
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +30,7 @@ class Reporting(Verbosity):
     json: Annotated[str | None, Option("Write the result as JSON; - is standard output.", "FILE")] = None
     check: Annotated[bool, Option("Exit 1 if the check fails.")] = False
     junit: Annotated[str | None, Option("Write the check as a JUnit report.", "FILE")] = None
+    markdown: Annotated[str | None, Option("Append the summary to a Markdown file.", "FILE")] = None
 
 
 def _parameter(one: Declared) -> inspect.Parameter:
@@ -36,7 +39,7 @@ def _parameter(one: Declared) -> inspect.Parameter:
         *filter(None, [one.option.short]),
     ]
     flag = typer.Option(*flags, metavar=one.option.metavar, help=one.option.help)
-    kind = one.kind if one.kind in _PARSED else str | None
+    kind = list[str] | None if one.option.metavar == _LIST else one.kind if one.kind in _PARSED else str | None
     return inspect.Parameter(
         one.name, inspect.Parameter.KEYWORD_ONLY, annotation=Annotated[kind, flag], default=one.default
     )
@@ -45,18 +48,27 @@ def _parameter(one: Declared) -> inspect.Parameter:
 def taking(*records: type[Options]) -> Callable[[Command], Command]:
     """Show Typer these options in place of a command's `**options`: a record's own first, then those it inherits."""
 
+    options = [one for record in records for one in declared(record)]
+    owners = dict.fromkeys(owner for record in records for owner in record.__mro__[:-1])
+    order = [name for owner in owners for name in inspect.get_annotations(owner)]
+    options.sort(key=lambda one: order.index(one.name))
+    lists = [one.name for one in options if one.option.metavar == _LIST]
+
     def decorate(command: Command) -> Command:
+        @wraps(command)
+        def joining(**given: Any) -> None:
+            command(**given | {name: ",".join(given[name]) if given[name] else None for name in lists})
+
         signature = inspect.signature(command)
         parameters = [parameter for parameter in signature.parameters.values() if parameter.name != "options"]
-        for owner in dict.fromkeys(owner for record in records for owner in record.__mro__[:-1]):
-            parameters += [_parameter(one) for one in declared(owner) if one.name in inspect.get_annotations(owner)]
-        command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        parameters += map(_parameter, options)
+        joining.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+        joining.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         # \b keeps Click from wrapping the paragraph.
-        command.__doc__ = inspect.cleandoc(command.__doc__ or records[0].__doc__ or "").replace(
+        joining.__doc__ = inspect.cleandoc(command.__doc__ or records[0].__doc__ or "").replace(
             "Example:", "\b\nExample:"
         )
-        return command
+        return joining
 
     return decorate
 

@@ -4,31 +4,35 @@ import os
 import signal
 import sys
 import traceback
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from ngca_cli import __version__
 from ngca_cli.cli import apply_command, simulate_command
-from ngca_cli.cli.reporting import CheckFailed, analysis_command
-from ngca_cli.errors import NgcaError
+from ngca_cli.cli.failures import CheckFailed, describe, report_misuse, without_long_names
+from ngca_cli.cli.reporting import analysis_command, drift_command
+from ngca_cli.cli.streams import drop_unwritable_output, say, stand_in_for_closed_streams
+from ngca_cli.cli.usage import PlainCommand
 from ngca_cli.options.gaussian_options import GaussianOptions
 from ngca_cli.options.projector_options import ProjectorOptions
 from ngca_cli.options.rpca_options import RpcaOptions
 from ngca_cli.options.whiten_options import WhitenOptions
-from ngca_cli.reports.wording import printable
 
 app = typer.Typer(
-    add_completion=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
 )
-app.command("rpca")(analysis_command("rpca", RpcaOptions))
-app.command("test-gaussian")(analysis_command("gaussian_test", GaussianOptions))
-app.command("projector-ci")(analysis_command("projector_ci", ProjectorOptions))
-app.command("whiten")(analysis_command("whiten", WhitenOptions))
-app.command("apply")(apply_command.command)
-app.command("simulate")(simulate_command.command)
+for name, command in {
+    "rpca": analysis_command("rpca", "rpca", RpcaOptions),
+    "test-gaussian": analysis_command("test-gaussian", "gaussian_test", GaussianOptions),
+    "projector-ci": analysis_command("projector-ci", "projector_ci", ProjectorOptions),
+    "whiten": analysis_command("whiten", "whiten", WhitenOptions),
+    "drift": drift_command,
+    "apply": apply_command.command,
+    "simulate": simulate_command.command,
+}.items():
+    app.command(name, cls=PlainCommand)(command)
 
 
 @app.callback(invoke_without_command=True)
@@ -37,7 +41,7 @@ def top(
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
     debug: Annotated[bool, typer.Option("--debug", help="Show a traceback on errors.")] = False,
 ) -> None:
-    """Find what is not Gaussian in a CSV or Parquet table, and how sure its PCA is.
+    """Find what is not Gaussian in a CSV or Parquet table, how sure its PCA is, and whether it has drifted.
 
     Exit status: 0 done, 1 a failed --check, 2 any error.
 
@@ -48,7 +52,7 @@ def top(
     if version:
         print(f"ngca {__version__}")
     elif context.invoked_subcommand is None:
-        print(context.get_help(), file=sys.stderr)
+        say(context.get_help().splitlines())
     if version or context.invoked_subcommand is None:
         raise typer.Exit(0 if version else 2)
 
@@ -57,37 +61,35 @@ def _interrupt(number: int, _: object) -> None:
     raise KeyboardInterrupt
 
 
-def _describe(error: BaseException) -> str:
-    if isinstance(error, typer.TyperException):
-        return f"{error.format_message().rstrip('.')}; see --help"
-    if isinstance(error, NgcaError | OSError):
-        return str(error)
-    if isinstance(error, KeyboardInterrupt):
-        return "interrupted"
-    if isinstance(error, MemoryError):
-        return "out of memory; use fewer columns, or --pca"
-    return f"unexpected {type(error).__name__}: {error}; run with --debug for a traceback"
-
-
-def run(arguments: list[str]) -> int:
+def _invoke(arguments: list[str]) -> int:
     # Typer's own runner exits 1 on a crash or a broken pipe, which CI would take for a failed check.
     command = typer.main.get_command(app)
+    if os.environ.get("_NGCA_COMPLETE"):  # a shell asks for completions
+        command.main(prog_name="ngca")
     try:
         with command.make_context("ngca", list(arguments)) as context:
             command.invoke(context)
-        sys.stdout.flush()
     except typer.Exit as finished:
-        return finished.exit_code
+        return 2 if finished.exit_code else 0
     except CheckFailed:
         return 1
-    except BrokenPipeError:
-        return 0
+    return 0
+
+
+def run(arguments: list[str]) -> int:
+    status = 0
+    try:
+        with suppress(BrokenPipeError):
+            status = _invoke(arguments)
+            sys.stdout.flush()
     except (Exception, KeyboardInterrupt) as error:
         if "--debug" in arguments:
-            traceback.print_exc()
-        print("ngca: error:", printable(_describe(error)), file=sys.stderr)
+            say(traceback.format_exc().splitlines())
+        if isinstance(error, typer.TyperException):
+            report_misuse(arguments, error)
+        say([without_long_names(describe(error))], "ngca: error: ")
         return 2
-    return 0
+    return status
 
 
 def main() -> None:
@@ -95,10 +97,8 @@ def main() -> None:
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is not signal.SIG_IGN:
             signal.signal(getattr(signal, name), _interrupt)
+    stand_in_for_closed_streams()
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     status = run(sys.argv[1:])
-    try:
-        sys.stdout.flush()
-    except OSError:  # the reader has gone, and Python would complain as it exits
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    drop_unwritable_output()
     sys.exit(status)

@@ -1,23 +1,25 @@
 """Call the library for a command, and hand its result to the reports."""
 
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import typer
 
 import ngca_cli
+from ngca_cli.cli.failures import CheckFailed, errors_reported
 from ngca_cli.cli.flags import Command, Inputs, Reporting, split_off, taking
+from ngca_cli.cli.streams import say, write_text
 from ngca_cli.errors import NgcaError
 from ngca_cli.options.declaring import Options
+from ngca_cli.options.drift_options import DriftOptions
 from ngca_cli.progress import tracker
-from ngca_cli.reports.wording import printable
-from ngca_cli.tables.write.targets import atomic_output, check_outputs
+from ngca_cli.tables.write.targets import check_outputs
 
-STANDARD_OUTPUT = ("-", "/dev/stdout")
+__all__ = ["STANDARD_OUTPUT", "analysis_command", "drift_command", "progress", "say", "write_text"]
 
-
-class CheckFailed(Exception):
-    """The one way to exit 1."""
+STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
 
 
 @contextmanager
@@ -35,55 +37,61 @@ def progress(quiet: bool) -> Iterator[None]:
             tracker.reset(token)
 
 
-def say(lines: Iterable[str], prefix: str = "") -> None:
-    """On standard error."""
-    for line in lines:
-        print(prefix + printable(line), file=sys.stderr)
-
-
-def write_text(target: str, text: str) -> None:
-    if target in STANDARD_OUTPUT:
-        with suppress(BrokenPipeError):  # the verdict of a check still counts after `| head`
-            sys.stdout.buffer.write(text.encode())
-            sys.stdout.flush()
-        return
-    with atomic_output(target) as path:
-        path.write_bytes(text.encode())
-
-
-def analysis_command(function: str, record: type[Options]) -> Command:
+def analysis_command(name: str, function: str, record: type[Options]) -> Command:
     @taking(record, Reporting)
     def command(inputs: Inputs, **options: Any) -> None:
-        run_analysis(function, inputs, split_off(Reporting, options), options)
+        _run(name, inputs, options, lambda: getattr(ngca_cli, function)(inputs, **options))
 
     return command
 
 
-def run_analysis(function: str, inputs: list[str], reporting: Reporting, options: dict[str, Any]) -> None:
-    json, junit, check, quiet = reporting.json, reporting.junit, reporting.check, reporting.quiet
-    targets = ["-" if name in STANDARD_OUTPUT else name for name in (json, junit, options["output"])]
-    check_outputs([*targets, options["plot"]], [*inputs, options.get("reference")])
+@taking(DriftOptions, Reporting)
+def drift_command(
+    baseline: Annotated[str, typer.Argument(metavar="BASELINE", help="A table that is known to be good.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="The table to check. Each is a file, a folder, or -.")],
+    **options: Any,
+) -> None:
+    _run("drift", [baseline, new], options, lambda: ngca_cli.drift(baseline, new, **options))
 
-    with progress(quiet):
-        result = getattr(ngca_cli, function)(inputs, **options)
-    if json:
-        write_text(json, result.to_json())
-    if junit:
+
+def _run(name: str, inputs: list[str], options: dict[str, Any], analyse: Callable[[], Any]) -> None:
+    """Takes the options for reporting out of `options`, and leaves the rest to `analyse`."""
+    reporting, sources = split_off(Reporting, options), [*inputs, options.get("reference")]
+    files = reporting.json, reporting.junit, reporting.markdown, options["output"]
+    targets = ["-" if target in STANDARD_OUTPUT else target for target in files]
+    with errors_reported(reporting.junit, name, sources):
+        check_outputs([*targets, options["plot"]], sources)
+        with progress(reporting.quiet):
+            result = analyse()
+        _write_files(result, reporting)
+    _show(result, reporting, is_output_taken="-" in targets)
+
+
+def _write_files(result: Any, reporting: Reporting) -> None:
+    if reporting.json:
+        write_text(reporting.json, result.to_json())
+    if reporting.markdown:
+        from ngca_cli.reports.markdown import to_markdown
+
+        write_text(reporting.markdown, to_markdown(result, check=reporting.check), append=True)
+    if reporting.junit:
         from ngca_cli.reports.junit import to_junit
 
-        write_text(junit, to_junit(result))
-    if not quiet:
-        from ngca_cli.reports import terminal
+        write_text(reporting.junit, to_junit(result))
 
-        if "-" in targets:
-            say(terminal.input_lines(result.input))
+
+def _show(result: Any, reporting: Reporting, *, is_output_taken: bool) -> None:
+    from ngca_cli.reports import summary_parts, terminal
+
+    short = terminal.shortener(result)
+    if not reporting.quiet:
+        if is_output_taken:
+            say(map(short, summary_parts.input_lines(result)))
         else:
-            with suppress(BrokenPipeError):
-                sys.stdout.write(terminal.render(result, is_terminal=sys.stdout.isatty()))
-                sys.stdout.flush()
-        say(terminal.notes(result), "note: ")
-    if check and not result.check.passed:
-        if getattr(result, "skipped_groups", None) and all(group.check.passed for group in result.groups.values()):
+            write_text("-", terminal.render(result, is_terminal=sys.stdout.isatty()), encoding=sys.stdout.encoding)
+        say(map(short, summary_parts.notes(result)), "note: ")
+    if reporting.check and not result.check:
+        if getattr(result, "skipped_groups", None) and all(group.check for group in result.groups.values()):
             raise NgcaError(f"{result.check.message}: {next(iter(result.skipped_groups.values()))}")
-        say([] if quiet else [result.check.message], "check failed: ")
+        say([short(result.check.message)], "check failed: ")
         raise CheckFailed

@@ -1,32 +1,48 @@
-"""A result's check as JUnit XML: one test case, or one a group."""
+"""A check as JUnit XML: one test case, or one a group."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ngca_cli.reports.wording import printable
 from ngca_cli.results.base import Grouped, Result
 
 
+class _Case(NamedTuple):
+    name: str
+    outcome: str | None  # "failure", "error", or None for a pass
+    message: str
+    details: Sequence[str] = ()
+
+
 def to_junit(result: Result) -> str:
-    checked = list(result.groups.values()) if isinstance(result, Grouped) else [result]
-    skipped = result.skipped_groups if isinstance(result, Grouped) else {}
+    cases = []
+    for one in result.groups.values() if isinstance(result, Grouped) else [result]:
+        details = [*getattr(one, "findings", []), *(change.message for change in getattr(one, "changes", []))]
+        cases.append(_Case(one.input.name, None if one.check else "failure", one.check.message, details + one.notes))
+    for key, reason in result.skipped_groups.items() if isinstance(result, Grouped) else ():
+        cases.append(_Case(f"{result.input.name}, group {key!r}", "error", reason))
+    return _report(result.command, cases)
+
+
+def error_junit(command: str, name: str, message: str) -> str:
+    """Of a run that gave no result."""
+    return _report(command, [_Case(name, "error", message)])
+
+
+def _report(command: str, cases: list[_Case]) -> str:
+    outcomes = [case.outcome for case in cases]
     totals = {
-        "tests": str(len(checked) + len(skipped)),
-        "failures": str(sum(not one.check.passed for one in checked)),
-        "errors": str(len(skipped)),
+        "tests": str(len(cases)),
+        "failures": str(outcomes.count("failure")),
+        "errors": str(outcomes.count("error")),
     }
     suites = Element("testsuites", totals)
-    suite = SubElement(suites, "testsuite", totals, name=f"ngca {result.command}")
-
-    def case(name: str) -> Element:
-        return SubElement(suite, "testcase", classname=f"ngca.{result.command}", name=printable(name))
-
-    for one in checked:
-        element = case(one.input.name)
-        if not one.check.passed:
-            SubElement(element, "failure", message=printable(one.check.message))
-        lines = [one.check.message, *getattr(one, "findings", []), *one.notes]
-        SubElement(element, "system-out").text = "\n".join(map(printable, lines))
-    for key, reason in skipped.items():
-        SubElement(case(f"{result.input.name}, group {key!r}"), "error", message=printable(reason))
+    suite = SubElement(suites, "testsuite", totals, name=f"ngca {command}")
+    for name, outcome, message, details in cases:
+        element = SubElement(suite, "testcase", classname=f"ngca.{command}", name=printable(name))
+        if outcome:
+            SubElement(element, outcome, message=printable(message)).text = printable(message)
+        SubElement(element, "system-out").text = "\n".join(map(printable, dict.fromkeys([message, *details])))
     indent(suites)
     return '<?xml version="1.0" encoding="utf-8"?>\n' + tostring(suites, encoding="unicode") + "\n"

@@ -7,6 +7,8 @@ from typing import Self, TypeVar
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from ngca_cli.reports.wording import printable
+
 T = TypeVar("T")
 
 _PATIENCE = 0.5  # seconds before the first bar shows
@@ -14,7 +16,8 @@ _PATIENCE = 0.5  # seconds before the first bar shows
 
 class Bars:
     def __init__(self) -> None:
-        columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+        description = TextColumn("{task.description}", markup=False)  # it may name a file
+        columns = description, BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
         self._bars = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
         self._began = time.monotonic()
 
@@ -26,7 +29,7 @@ class Bars:
             self._bars.stop()
 
     def track(self, steps: Iterable[T], description: str, total: int | None) -> Iterator[T]:
-        task = self._bars.add_task(description, total=total)
+        task = self._bars.add_task(printable(description), total=total)
         try:
             for step in steps:
                 if time.monotonic() - self._began > _PATIENCE:

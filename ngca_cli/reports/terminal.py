@@ -1,92 +1,87 @@
-"""A result as text and Rich tables: the verdict first, then the evidence."""
+"""A result's summary as text and Rich tables."""
 
 import io
 import os
 import shutil
 import sys
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
 
+from rich import box
 from rich.console import Console
 from rich.measure import Measurement
+from rich.table import Table
+from rich.text import Text
 
-from ngca_cli.errors import listing
-from ngca_cli.reports.layout import Part, line, table
-from ngca_cli.reports.summaries import gaussian_summary, projector_summary, rpca_summary, whiten_summary
-from ngca_cli.reports.wording import counted, printable
-from ngca_cli.results.base import Grouped, Input, Result
+from ngca_cli.reports.layout import Line, Part
+from ngca_cli.reports.summary_parts import notes, parts_of
+from ngca_cli.reports.wording import printable
+from ngca_cli.results.base import Grouped, Result
 
-_VIEWS: dict[str, Callable[[Any], list[Part]]] = {
-    "simulate": lambda result: [line(f"The truth: {counted(result.dimension, 'non-Gaussian direction')}.")],
-    "whiten": whiten_summary.summarize,
-    "test-gaussian": gaussian_summary.summarize,
-    "rpca": rpca_summary.summarize,
-    "projector-ci": projector_summary.summarize,
-}
-_NAMES_SHOWN = 12
-_GROUPS_IN_FULL = 8
+_LONGEST_NAME = 60
+_UNWRAPPED = 10_000  # columns
 
 
-def _names(names: list[str]) -> str:
-    return listing(names, _NAMES_SHOWN)
-
-
-def input_lines(used: Input) -> list[str]:
-    rows = counted(used.rows_read, "row")
-    if used.rows_used < used.rows_read:
-        rows = f"{used.rows_used:,} of {rows}"
-    lines = [f"{used.name}: {rows}, {counted(len(used.columns), 'column')} ({_names(used.columns)})"]
-    by_reason: dict[str, list[str]] = {}
-    for column in used.skipped_columns:
-        by_reason.setdefault(column.reason, []).append(column.name)
-    if by_reason:
-        lines.append("Left out: " + "; ".join(f"{_names(names)} ({reason})" for reason, names in by_reason.items()))
-    return lines
-
-
-def notes(result: Result) -> list[str]:
-    """A note that several groups share is given once."""
-    groups: dict[str, list[str]] = {}
+def _names_in(result: Result) -> Iterator[str]:
+    yield from result.input.columns
+    yield from (column.name for column in result.input.skipped_columns)
+    yield from (name for change in getattr(result, "changes", ()) for name in change.columns)
     for key, group in result.groups.items() if isinstance(result, Grouped) else ():
-        for note in group.notes:
-            groups.setdefault(note, []).append(key)
-    return result.notes + [f"{_names(keys)}: {note}" for note, keys in groups.items()]
+        yield from (key, *_names_in(group))
 
 
-def _parts(result: Result) -> list[Part]:
-    heading: list[Part] = [*(line(text, "dim") for text in input_lines(result.input)), line("")]
-    if not isinstance(result, Grouped):
-        return heading + _VIEWS[result.command](result)
-    parts: list[Part] = []
-    for group in result.groups.values() if len(result.groups) <= _GROUPS_IN_FULL else ():
-        parts += [*_parts(group), line("")]
-    verdicts = (
-        [
-            key,
-            f"{group.input.rows_used:,}",
-            "pass" if group.check.passed else "FAIL",
-            str(_VIEWS[result.command](group)[0]),
-        ]
-        for key, group in result.groups.items()
-    )
-    title = f"By {result.parameters['by']}; the checks allow for {counted(len(result.groups), 'group')}"
-    return parts + heading[:-1] + table(title, ["group", ">rows", "check", "verdict"], verdicts)
+def shortener(result: Result) -> Callable[[str], str]:
+    """Cuts the middle out of this result's long names, as they tend to differ at an end. Files keep them whole."""
+    names = sorted({printable(name) for name in _names_in(result) if len(name) > _LONGEST_NAME}, key=len, reverse=True)
+    arrow = "→" if "utf" in (sys.stdout.encoding or "").lower() else "->"
+
+    def shortened(text: str) -> str:
+        text = printable(text)
+        for name in names:
+            text = text.replace(name, f"{name[: _LONGEST_NAME * 2 // 3]}…{name[1 - _LONGEST_NAME // 3 :]}")
+        return text.replace("→", arrow)
+
+    return shortened
+
+
+def _rich(part: Part, short: Callable[[str], str]) -> Text | Table:
+    """As `Text`, so that `weight [kg]` is never taken for markup."""
+    if isinstance(part, Line):
+        return Text(short(part.text), part.style)
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    headers, *rows = ([Text(short(cell)) for cell in row] for row in (part.headers, *part.rows))
+    for k, header in enumerate(headers):
+        if part.is_numeric[k]:
+            width = max(row[k].cell_len for row in (headers, *rows))
+            grid.add_column(header, justify="right", no_wrap=True, min_width=width)
+        else:
+            grid.add_column(header, overflow="fold")
+    for row in rows:
+        grid.add_row(*row)
+    return grid
 
 
 def summary(result: Result) -> str:
     """What the command would print, as plain text with its notes."""
-    return render(result, is_terminal=False) + "".join(f"note: {printable(note)}\n" for note in notes(result))
+    said = map(shortener(result), notes(result))
+    return render(result, is_terminal=False) + "".join(f"note: {note}\n" for note in said)
 
 
 def render(result: Result, *, is_terminal: bool) -> str:
     """In a pipe or with NO_COLOR the text is plain. Lines are wrapped for terminals only."""
-    columns = shutil.get_terminal_size().columns if is_terminal else 10_000
+    columns = shutil.get_terminal_size().columns if is_terminal else _UNWRAPPED
     is_styled = is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     buffer = io.TextIOWrapper(
         io.BytesIO(), encoding=sys.stdout.encoding or "utf-8", errors="replace", write_through=True
     )
-    console = Console(file=buffer, width=10_000, color_system="standard" if is_styled else None, highlight=False)
-    for part in _parts(result):
+    console = Console(
+        file=buffer,
+        width=_UNWRAPPED,
+        color_system="standard" if is_styled else None,
+        highlight=False,
+        force_jupyter=False,
+    )
+    short = shortener(result)
+    for part in (_rich(part, short) for part in parts_of(result)):
         # Rich would cut numbers to fit a narrow terminal; a line that runs over is the lesser harm.
         console.print(part, width=max(columns, Measurement.get(console, console.options, part).minimum))
     buffer.seek(0)

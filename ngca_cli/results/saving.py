@@ -11,6 +11,7 @@ import numpy as np
 
 from ngca_cli.errors import NgcaError, require
 from ngca_cli.results.base import SCHEMA_VERSION, Grouped, Result
+from ngca_cli.results.drift_result import DriftResult
 from ngca_cli.results.gaussian_result import GaussianTestResult
 from ngca_cli.results.projector_result import ProjectorResult
 from ngca_cli.results.rpca_result import RpcaResult
@@ -18,7 +19,8 @@ from ngca_cli.results.simulate_result import SimulateResult
 from ngca_cli.results.whiten_result import WhitenResult
 
 RESULT_TYPES: dict[str, type[Result]] = {
-    kind.command: kind for kind in (WhitenResult, GaussianTestResult, RpcaResult, ProjectorResult, SimulateResult)
+    kind.command: kind
+    for kind in (WhitenResult, GaussianTestResult, RpcaResult, ProjectorResult, DriftResult, SimulateResult)
 }
 
 
@@ -83,6 +85,8 @@ def load(path: str | os.PathLike[str]) -> Result:
         raise
     except KeyError as error:
         raise NgcaError(f"{path} is not a whole ngca result (at {error}); {remedy}") from error
-    except (ValueError, TypeError, AttributeError) as error:
+    except RecursionError as error:
+        raise NgcaError(f"{path} is not an ngca result (it is nested too deeply); {remedy}") from error
+    except (ValueError, TypeError, AttributeError, OverflowError) as error:
         raise NgcaError(f"{path} is not an ngca result ({error}); {remedy}") from error
     return result

@@ -61,7 +61,9 @@ def _told(paired: Paired, comparison: Comparison, finding: Finding, rate: float)
 
 def _overlap(one: Blamed, other: Blamed) -> bool:
     """A group, and rows that are far out, can show in any column."""
-    is_diffuse = other.finding.probe.kind not in _OF_ONE_COLUMN and not (one.finding.probe.columns and other.finding.probe.columns)
+    is_diffuse = other.finding.probe.kind not in _OF_ONE_COLUMN and not (
+        one.finding.probe.columns and other.finding.probe.columns
+    )
     return is_diffuse or not set(one.columns).isdisjoint(other.columns)
 
 
@@ -87,5 +89,7 @@ def _with_swaps(paired: Paired, kept: list[Blamed]) -> list[Blamed]:
             for k, other in ((first, second), (second, first)):
                 change, name = kept[k].change, kept[other].change.columns[0]
                 message = f"{change.message}; it looks swapped with {name}"
-                kept[k] = replace(kept[k], change=replace(change, kind="swap", columns=[change.columns[0], name], message=message))
+                kept[k] = replace(
+                    kept[k], change=replace(change, kind="swap", columns=[change.columns[0], name], message=message)
+                )
     return kept

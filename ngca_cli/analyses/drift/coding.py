@@ -1,6 +1,7 @@
 """Blocks of either table as one kind of matrix: the number columns, then codes of categories and of identifiers."""
 
 from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +9,9 @@ import numpy as np
 from ngca_cli.analyses.drift.first_pass import Drawn
 from ngca_cli.analyses.drift.identifiers import number_reason, text_reason
 from ngca_cli.analyses.drift.matching import BOOLEAN, IDENTIFIER, NUMBER, Match, kinds_of
-from ngca_cli.numerics.blocks.rows import Block, Floats, Ints
+from ngca_cli.numerics.blocks.rows import Block, Floats, Ints, Summary
 from ngca_cli.tables.source import TableBlock
+from ngca_cli.tables.table import Table
 from ngca_cli.tables.text.cells import NumberFormat, read_cells
 
 # Bits of a number that are not compared: those that parsers and sums disagree on, or those that float32 lacks.
@@ -84,7 +86,7 @@ class Coding:
         else:
             for into, name in zip(numbers, self.numbers, strict=True):
                 into[:] = cells.numbers(block, name)
-        round_off(numbers, self.bits)
+        _round_off(numbers, self.bits)
         for into, (name, known) in zip(others, self.categories.items(), strict=False):
             texts, codes = cells.texts(block, name, self.roles[name])
             into[:] = np.array([known.get(text, len(known)) if text else np.nan for text in texts])[codes]
@@ -98,7 +100,22 @@ class Coding:
         return texts[int(value)] if value < len(texts) else "(a rare value)"
 
 
-def round_off(columns: Floats, bits: Ints) -> None:
+@dataclass(frozen=True)
+class CodedRows:
+    table: Table
+    coding: Coding
+    cells: Cells
+
+    def blocks(self) -> Iterator[Block]:
+        return (self.coding.coded(self.cells, block) for block in self.table.blocks())
+
+    def fold(self, summarize: Callable[[Block], Summary]) -> Summary:
+        """Incomplete rows count too."""
+        coding, cells = self.coding, self.cells  # the closure must not carry the table to a worker
+        return self.table.fold_blocks(lambda block: summarize(coding.coded(cells, block)))
+
+
+def _round_off(columns: Floats, bits: Ints) -> None:
     """In place, so that a value saved in two ways is still one value."""
     units, whole = (1 << bits)[:, None], np.clip(columns, -_LARGEST, _LARGEST, out=columns).view(np.int64)
     whole += units // 2

@@ -33,7 +33,9 @@ def described(table: Table, match: Match) -> Input:
     return Input(table.name, table.rows_read, table.rows_read, list(match.roles), skipped, len(match.roles))
 
 
-def result_of(inputs: list[Input], changes: list[Change], p_value: float, groups: int, options: DriftOptions) -> DriftResult:
+def result_of(
+    inputs: list[Input], changes: list[Change], p_value: float, groups: int, options: DriftOptions
+) -> DriftResult:
     p_value = min([p_value, *(change.p_value for change in changes)])
     return DriftResult(
         parameters=options.parameters(),
@@ -53,7 +55,9 @@ def _check(p_value: float, changes: list[Change], groups: int, options: DriftOpt
     clear = [change for change in changes if is_significant(change.p_value, options.level, groups)]
     if not clear:
         return Check(True, f"no drift shown (p = {min(p_value * groups, 1):.2g})")
-    failing = [one for one in clear if not options.tolerance or one.kind in _BREAKING or one.least_size > options.tolerance]
+    failing = [
+        one for one in clear if not options.tolerance or one.kind in _BREAKING or one.least_size > options.tolerance
+    ]
     failing = [one for one in failing if options.tolerance is None or one.kind != "added"]
     if not failing:
         return Check(True, f"no change is credibly above {share(options.tolerance or 0)} of rows: {clear[0].message}")
@@ -76,12 +80,23 @@ def compare_tables(baseline: Table, new: Table, match: Match, groups: int, optio
         "change at this level; add rows, or lower --level",
     )
     inputs = []
-    for table, side in zip((baseline, new), paired.pair.sides, strict=True):
-        whole = described(table, match)
-        labels = [SkippedColumn(name, f"{reason}, but for missing cells") for name, reason in coding.identifiers.items()]
+    for drawn, side in zip(paired.drawn, paired.pair.sides, strict=True):
+        whole = described(drawn.table, match)
+        labels = [
+            SkippedColumn(name, f"{reason}, but for missing cells") for name, reason in coding.identifiers.items()
+        ]
         columns = [name for name in whole.columns if name not in coding.identifiers]
         skipped = whole.skipped_columns + labels
-        inputs.append(replace(whole, rows_used=side.rows, columns=columns, skipped_columns=skipped, rank=len(columns), serial=side.is_series))
+        inputs.append(
+            replace(
+                whole,
+                rows_used=drawn.rows,
+                columns=columns,
+                skipped_columns=skipped,
+                rank=len(columns),
+                serial=side.is_series,
+            )
+        )
     result = result_of(inputs, changes, comparison.p_value, groups, options)
     far, notes = _few_rows(paired, comparison, blamed)
     return Compared(replace(result, extreme_rows=far, notes=paired.notes + notes), paired, comparison, blamed)
@@ -100,5 +115,7 @@ def _few_rows(paired: Paired, comparison: Comparison, blamed: list[Blamed]) -> t
     for k, name in enumerate(paired.coding.categories, len(paired.coding.numbers)):
         texts, count, _ = unseen_values(paired, name)
         if count and k not in told:
-            notes.append(f"{name} has values that the baseline lacks, in too few rows ({count:,}) to show a change: {texts}.")
+            notes.append(
+                f"{name} has values that the baseline lacks, in too few rows ({count:,}) to show a change: {texts}."
+            )
     return far, notes

@@ -29,7 +29,7 @@ Overlays = dict[str | None, list[Overlay]]  # by group
 Run = Callable[[Table, Table, int], DriftResult]
 
 
-def drift(baseline: Any, new: Any, options: DriftOptions, draw: Callable[[Drifted, Overlays], None]) -> Drifted:
+def drift(baseline: Any, new: Any, options: DriftOptions) -> tuple[Drifted, Overlays]:
     """Test whether the rows of `new` and of `baseline` come from one law, and tell each change in its own units.
 
     Each is an array, a DataFrame, an Arrow table or a path. Columns are matched by name, and rows with missing cells
@@ -70,8 +70,7 @@ def drift(baseline: Any, new: Any, options: DriftOptions, draw: Callable[[Drifte
         if options.output is not None:
             with suppress(BrokenPipeError):  # a reader such as `head` has had enough; the result still counts
                 write_novelty(scorers, second, options.output, grouped=options.by is not None)
-    draw(result, shown)
-    return result
+    return result, shown
 
 
 def _by_group(baseline: Table, new: Table, match: Match, options: DriftOptions, run: Run) -> Grouped[DriftResult]:

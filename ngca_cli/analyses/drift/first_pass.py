@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngca_cli.numerics.blocks import sampling
+from ngca_cli.numerics.blocks import copies, sampling
 from ngca_cli.numerics.blocks.rows import Block, Floats
-from ngca_cli.numerics.covariance.row_order import HEAD_ROWS, Order, row_order
+from ngca_cli.numerics.covariance import repeats
+from ngca_cli.numerics.covariance.row_order import HEAD_ROWS
 from ngca_cli.numerics.drift.sides import sampled_share
 from ngca_cli.tables.source import Arrow, TableBlock
 from ngca_cli.tables.table import Table
@@ -46,6 +47,7 @@ class _Drawn(NamedTuple):
     before: list[Floats]  # the row before each sampled one
     head: sampling.Head
     texts: tuple[TextCounts, ...]
+    prints: list[copies.Prints]
 
 
 @dataclass(frozen=True)
@@ -55,25 +57,12 @@ class Drawn:
     share: float
     sample: TableBlock
     steps: Floats
-    head: Floats
+    head: Block
     texts: dict[str, Counter[str] | None]
-
-    def order(self, names: list[str]) -> Order:
-        """Of the rows, by those of these columns that hold numbers."""
-        places = [k for k, name in enumerate(self.table.columns) if name in names]
-        stretches = [self.head] + [self.sample.values] * (self.rows > len(self.head))
-        return row_order(*(_filled(values[:, places]) for values in stretches)) if places else "independent"
+    has_copies: bool
 
 
-def _filled(values: Floats) -> Floats:
-    """A missing cell becomes a typical one, as leaving out its row could leave none."""
-    for column in (values[:, k] for k in np.flatnonzero(np.isnan(values).any(axis=0))):
-        gaps = np.isnan(column)
-        column[gaps] = 0 if gaps.all() else np.median(column[~gaps])
-    return values
-
-
-def _draw(share: float, seed: int, counted: list[str], block: TableBlock) -> _Drawn:
+def _draw(share: float, printed: float, seed: int, counted: list[str], block: TableBlock) -> _Drawn:
     chosen = np.flatnonzero(sampling.random_keys(block.numbers, seed) <= share)
     labels = block.labels
     if labels is not None:
@@ -89,13 +78,15 @@ def _draw(share: float, seed: int, counted: list[str], block: TableBlock) -> _Dr
         [before],
         sampling.Head.of(Block(block.numbers, block.values), size),
         tuple(TextCounts.of(block.labels[name]) for name in counted),
+        [copies.fingerprinted(block, 0, printed)[0][1]],
     )
 
 
 def draw_rows(table: Table, columns: int, counted: list[str], seed: int) -> Drawn:
     """`columns` is how many are compared, and `counted` names the labels that may be categories."""
     share = sampled_share(table.rows_read, max(columns, len(table.columns)))
-    found: _Drawn = table.fold_blocks(partial(_draw, share, seed, counted))
+    printed = min(repeats.FINGERPRINTED_ROWS / table.rows_read, 1)
+    found: _Drawn = table.fold_blocks(partial(_draw, share, printed, seed, counted))
     sample, labels = sampling.joined(list(found.parts)), None
     if found.parts[0].labels is not None:
         import pyarrow as pa
@@ -105,4 +96,14 @@ def draw_rows(table: Table, columns: int, counted: list[str], seed: int) -> Draw
         steps = sample.values - np.concatenate(found.before)
     texts = {name: own.counts for name, own in zip(counted, found.texts, strict=True)}
     whole = TableBlock(sample.numbers, sample.values, labels)
-    return Drawn(table, found.rows, share, whole, steps, found.head.rows.values, texts)
+    prints, shuffled = np.concatenate(found.prints), filled(sampling.shuffled(sample, seed).values)
+    has_copies = bool(table.columns) and repeats.has_copies(prints, printed, shuffled, found.rows)
+    return Drawn(table, found.rows, share, whole, steps, found.head.rows, texts, has_copies)
+
+
+def filled(values: Floats) -> Floats:
+    """In place. A missing cell becomes a typical one, as leaving out its row could leave none."""
+    for column in (values[:, k] for k in np.flatnonzero(np.isnan(values).any(axis=0))):
+        gaps = np.isnan(column)
+        column[gaps] = 0 if gaps.all() else np.median(column[~gaps])
+    return values

@@ -47,7 +47,10 @@ def number_reason(name: str, old: Floats, now: Floats, shares: tuple[float, floa
     if not len(old):
         return None
     is_rising = len(old) >= _LEAST_ROWS and bool(np.all(old[1:] >= old[:-1])) and old[-1] > old[0]
-    is_dated, is_named = any(low <= old.min() and old.max() <= high for low, high in _EPOCHS), _TIME.search(_words(name))
+    is_dated, is_named = (
+        any(low <= old.min() and old.max() <= high for low, high in _EPOCHS),
+        _TIME.search(_words(name)),
+    )
     if (is_named and is_dated) or (is_rising and (is_dated or (is_named and np.all(now >= old[len(old) // 2])))):
         return "timestamps"
     if _ID.search(_words(name)) and np.all(old % 1 == 0) and _is_key(name, set(old.tolist()), set(now.tolist())):

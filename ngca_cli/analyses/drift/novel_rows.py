@@ -37,7 +37,9 @@ class RowScorer:
             ordered = np.sort(counts)
             of_codes.append(_surprise(np.cumsum(ordered)[np.searchsorted(ordered, counts, "right") - 1], rows))
         novelty = Novelty.of(np.ascontiguousarray(columns[:numbers])) if numbers else None
-        samples = {name: cells.numbers(paired.drawn[1].sample, name) for name in coding.identifiers if name in cells.places}
+        samples = {
+            name: cells.numbers(paired.drawn[1].sample, name) for name in coding.identifiers if name in cells.places
+        }
         keys = [name for name, values in samples.items() if not np.any((values % 1 > 0) | (np.abs(values) > _EXACT))]
         return cls(coding, cells, novelty, _surprise(np.isnan(columns).sum(axis=1), rows), of_codes, keys)
 
@@ -77,7 +79,9 @@ def write_novelty(scorers: dict[str | None, RowScorer], table: Table, target: Pa
                 novelty[rows], places = scorer.scores(TableBlock(block.numbers[rows], block.values[rows], labels))
                 blamed[rows] = np.array([names.index(name) for name in scorer.coding.names])[places]
         cells = {name: block.values[:, table.columns.index(name)] for name in keys}
-        whole = {name: np.ma.array(np.nan_to_num(own).astype(np.int64), mask=np.isnan(own)) for name, own in cells.items()}
+        whole = {
+            name: np.ma.array(np.nan_to_num(own).astype(np.int64), mask=np.isnan(own)) for name, own in cells.items()
+        }
         return {**whole, "novelty": novelty, "column": Coded(blamed, names)}
 
     write_rows(table, target, [*keys, "novelty", "column"], scored)

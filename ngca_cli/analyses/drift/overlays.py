@@ -47,10 +47,17 @@ def _overlay(paired: Paired, comparison: Comparison, title: str, kind: str, colu
         return Bars(title, name, {"missing": (before, after), "present": (1 - before, 1 - after)})
     if name in coding.categories:
         old, now, _ = paired.text_counts(name)
-        return Bars(title, name, {text: (old[text] / max(old.total(), 1), now[text] / max(now.total(), 1)) for text in old | now})
+        return Bars(
+            title,
+            name,
+            {text: (old[text] / max(old.total(), 1), now[text] / max(now.total(), 1)) for text in old | now},
+        )
     columns = [k for k in columns if k < len(coding.numbers)][:2]
     sides = np.split(paired.columns[columns], [split], axis=1)
     if kind == "outliers":  # a sample would miss them
         columns = columns if len(columns) > 1 else list(dict.fromkeys([*columns, *range(len(coding.numbers))]))[:2]
-        sides = [np.vstack([own.rows.values, side.sample.values]).T[columns] for own, side in zip(comparison.extremes, paired.pair.sides, strict=True)]
+        sides = [
+            np.vstack([own.rows.values, side.sample.values]).T[columns]
+            for own, side in zip(comparison.extremes, paired.pair.sides, strict=True)
+        ]
     return Points(title, [coding.names[k] for k in columns], sides)

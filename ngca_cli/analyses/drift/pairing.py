@@ -1,23 +1,23 @@
 """Two opened tables, made ready to compare."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 
-from ngca_cli.analyses.drift.coding import Cells, Coding, choose_coding, round_off, sampled_counts
-from ngca_cli.analyses.drift.first_pass import Drawn, draw_rows
+from ngca_cli.analyses.drift.coding import Cells, CodedRows, Coding, choose_coding, sampled_counts
+from ngca_cli.analyses.drift.first_pass import Drawn, draw_rows, filled
 from ngca_cli.analyses.drift.matching import BOOLEAN, CATEGORY, Match, kinds_of
 from ngca_cli.analyses.prepare import ORDER_NOTES
 from ngca_cli.numerics.blocks import sampling
-from ngca_cli.numerics.blocks.rows import Block, Floats
+from ngca_cli.numerics.blocks.copies import Prints
+from ngca_cli.numerics.blocks.rows import Block, Floats, Rows
+from ngca_cli.numerics.covariance.row_order import row_order
+from ngca_cli.numerics.drift.duplicates import kept_of, stuck_rows, without_copies
 from ngca_cli.numerics.drift.sides import Pair, Side
 from ngca_cli.options.drift_options import DriftOptions
 from ngca_cli.tables.read_options import ReadOptions
-from ngca_cli.tables.source import TableBlock
 from ngca_cli.tables.table import Table
 from ngca_cli.tables.text.cells import number_formats
 
@@ -52,35 +52,48 @@ class Paired:
 
 def pair_tables(baseline: Table, new: Table, match: Match, options: DriftOptions) -> Paired:
     tables, missing = (baseline, new), number_formats(ReadOptions.of(options))[0].missing
-    seeds = [2 * options.seed, 2 * options.seed + 1]
-    drawn = [draw_rows(table, len(match.roles), _counted(table, match), seed) for table, seed in zip(tables, seeds, strict=True)]
+    drawn = [draw_rows(table, len(match.roles), _counted(table, match), options.seed) for table in tables]
     cells = [Cells({name: k for k, name in enumerate(table.columns)}, missing) for table in tables]
     coding = choose_coding(match, drawn, cells, find_identifiers=options.columns is None)
-    orders = [own.order(coding.numbers) for own in drawn] if options.serial is None else []
-    serial = [order == "series" for order in orders] or [bool(options.serial)] * 2
-    notes = [ORDER_NOTES["series"]] if "series" in orders else []
-    first, second = map(partial(_side, coding), drawn, cells, seeds, serial)
-    return Paired(Pair(first, second, len(coding.numbers), coding.sizes), coding, drawn, cells, notes)
+    rows = [CodedRows(table, coding, own) for table, own in zip(tables, cells, strict=True)]
+    samples = [coding.coded(own, side.sample) for own, side in zip(cells, drawn, strict=True)]
+    # Both tables are treated alike, or what repeats in both would seem to have changed.
+    stuck = stuck_rows(samples) if any(own.has_copies for own in drawn) else None
+    first, second = map(partial(_side, stuck, options), drawn, rows, samples)
+    pair, notes = Pair(first, second, len(coding.numbers), coding.sizes), []
+    for own, side in zip(drawn, pair.sides, strict=True):
+        if side.rows < own.rows:
+            notes.append(
+                f"{own.table.name}: {own.rows - side.rows:,} of {own.rows:,} rows are copies of others, and count once."
+            )
+    if pair.is_series and options.serial is None:
+        notes.append(ORDER_NOTES["series"])
+    return Paired(pair, coding, drawn, cells, notes)
 
 
 def _counted(table: Table, match: Match) -> list[str]:
     kinds = kinds_of(table)
-    return [name for name, role in match.roles.items() if role in (CATEGORY, BOOLEAN) and kinds[name] not in ("numbers", "empty")]
+    return [
+        name
+        for name, role in match.roles.items()
+        if role in (CATEGORY, BOOLEAN) and kinds[name] not in ("numbers", "empty")
+    ]
 
 
-def _side(coding: Coding, drawn: Drawn, cells: Cells, seed: int, is_series: bool) -> Side:
-    sample = coding.coded(cells, drawn.sample)
-    steps = np.full((len(coding.numbers), len(sample.numbers)), np.nan)
-    for into, name in zip(steps, coding.numbers, strict=True):
-        if name in cells.places:
-            into[:] = drawn.steps[:, cells.places[name]]
-
-    def fold(summarize: Callable[[Block], Any]) -> Any:
-        return drawn.table.fold_blocks(partial(_summarize_coded, summarize, coding, cells))
-
-    keys = sampling.random_keys(sample.numbers, seed)
-    return Side(drawn.rows, drawn.share, sample, keys, steps.T, is_series, 1.0, fold)
-
-
-def _summarize_coded(summarize: Callable[[Block], Any], coding: Coding, cells: Cells, block: TableBlock) -> Any:
-    return summarize(coding.coded(cells, block))
+def _side(stuck: Prints | None, options: DriftOptions, drawn: Drawn, coded: CodedRows, sample: Block) -> Side:
+    rows: Rows = coded
+    count, head, names, places = drawn.rows, drawn.head, coded.coding.numbers, coded.cells.places
+    steps = np.full((len(sample.numbers), len(names)), np.nan)
+    read = [k for k, name in enumerate(names) if name in places]
+    steps[:, read] = drawn.steps[:, [places[names[k]] for k in read]]
+    if stuck is not None:
+        rows = distinct = without_copies(coded, count, stuck)
+        head, kept = kept_of(distinct, head), kept_of(distinct, sample)
+        count, steps, sample = count - distinct.copies, steps[np.isin(sample.numbers, kept.numbers)], kept
+    is_series = options.serial
+    if is_series is None:
+        stretches = [head.values[:, [places[names[k]] for k in read]]]
+        stretches += [sample.values[:, read]] * (count > len(head.numbers))
+        is_series = bool(read) and row_order(*map(filled, stretches)) == "series"
+    keys = sampling.random_keys(sample.numbers, options.seed)
+    return Side(count, drawn.share, sample, keys, steps, is_series, rows.fold)

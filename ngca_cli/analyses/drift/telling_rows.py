@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from ngca_cli.analyses.drift.pairing import Paired
-from ngca_cli.analyses.drift.units import amount, share, shares
+from ngca_cli.analyses.drift.units import amount, shares
 from ngca_cli.errors import listing
 from ngca_cli.numerics.blocks.rows import Block
 from ngca_cli.numerics.drift.comparison import Comparison, Finding

@@ -23,9 +23,15 @@ def share(part: float) -> str:
     """Only none is 0%, and only all is 100%."""
     if 0.995 <= part < 1:
         return f"{np.floor(part * 1000) / 10}%"
-    return f"{100 * part:.0f}%" if part >= 0.1 else f"{np.format_float_positional(100 * part, 2, fractional=False, trim='-')}%"
+    return (
+        f"{100 * part:.0f}%"
+        if part >= 0.1
+        else f"{np.format_float_positional(100 * part, 2, fractional=False, trim='-')}%"
+    )
 
 
 def shares(before: float, after: float) -> str:
     texts = share(before), share(after)
-    return "{} → {}".format(*(texts if texts[0] != texts[1] else (f"{one}%" for one in amounts(100 * before, 100 * after))))
+    return "{} → {}".format(
+        *(texts if texts[0] != texts[1] else (f"{one}%" for one in amounts(100 * before, 100 * after)))
+    )

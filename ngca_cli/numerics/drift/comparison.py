@@ -49,6 +49,7 @@ _PLANS: dict[str, tuple[float, Plan]] = {
     "offset": (2, {}),
 }
 _SAMPLE_WEIGHT = 0.25  # of a probe of the sample, beside the same probe of all rows
+_INDEPENDENT = np.ones(2)
 _EPISODE = 10  # rows of a series, at least, within which extremes count as one
 
 
@@ -96,7 +97,9 @@ def compare(pair: Pair, seed: int) -> Comparison:
         joint_probes(coded, rank_shares(coded), pair.numbers, np.random.default_rng(seed)),
         _step_probes(pair),
     )
-    tests = [_test(probe, Tally.of(probe.values, pair.split), persistence.inflation(pair, probe.values)) for probe in probes]
+    tests = [
+        _test(probe, Tally.of(probe.values, pair.split), persistence.inflation(pair, probe.values)) for probe in probes
+    ]
     tests += _offset_tests(pair, tests)
     if min(side.share for side in pair.sides) < 1:
         census = Census.of(pair)
@@ -107,13 +110,15 @@ def compare(pair: Pair, seed: int) -> Comparison:
             tests += _census_tests(pair, census, census.tallies(counts), columns)
     else:
         scores = [np.split(test.probe.values, [pair.split]) for test in tests if test.probe.kind == "wildness"]
-        extremes = [Extremes.of(side.sample, own) for both in scores for side, own in zip(pair.sides, both, strict=True)]
+        extremes = [
+            Extremes.of(side.sample, own) for both in scores for side, own in zip(pair.sides, both, strict=True)
+        ]
     tests += _far_tests(pair, extremes, tests)
     findings = _weighted([test for test in tests if test.verdict.log_p])
     return Comparison(sorted(findings, key=lambda finding: finding.log_p), novelty, extremes, _least_p(pair))
 
 
-def _test(probe: Probe, tally: Tally, inflation: Floats) -> Test:
+def _test(probe: Probe, tally: Tally, inflation: Floats = _INDEPENDENT) -> Test:
     return Test(probe, Verdict.of(tally, _PLANS[probe.kind][1], inflation))
 
 
@@ -122,12 +127,14 @@ def _weighted(tests: list[Test]) -> list[Finding]:
     for test in tests:
         totals.update({test.probe.kind: test.weight})
     whole = sum(_PLANS[kind][0] for kind in totals)
-    return [Finding(probe, verdict, _PLANS[probe.kind][0] / whole * weight / totals[probe.kind]) for probe, verdict, weight in tests]
+    return [
+        Finding(probe, verdict, _PLANS[probe.kind][0] / whole * weight / totals[probe.kind])
+        for probe, verdict, weight in tests
+    ]
 
 
 def _least_p(pair: Pair) -> float:
-    first, second = (side.rows / side.copies for side in pair.sides)
-    return float(2 * np.exp(-log_choose(first + second, second)))
+    return float(2 * np.exp(-log_choose(pair.baseline.rows + pair.new.rows, pair.new.rows)))
 
 
 def _step_probes(pair: Pair) -> Iterator[Probe]:
@@ -142,19 +149,23 @@ def _offset_tests(pair: Pair, tests: list[Test]) -> list[Test]:
     for probe, verdict, _ in tests if pair.is_series else ():
         if probe.kind == "number":
             log_p = persistence.log_offset_tail(*np.split(probe.values, [pair.split]), verdict.inflation[0])
-            found.append(Test(replace(probe, kind="offset"), Verdict(verdict.tally, np.ones(2), {"shift": log_p}, {})))
+            found.append(
+                Test(replace(probe, kind="offset"), Verdict(verdict.tally, _INDEPENDENT, {"shift": log_p}, {}))
+            )
     return found
 
 
 def _census_tests(pair: Pair, census: Census, tallies: list[Tally], columns: Floats) -> list[Test]:
     """Each probe keeps its values in the sample, from which a change is described."""
-    copies, rows = np.array([[side.copies, side.rows] for side in pair.sides]).T
+    rows = np.array([side.rows for side in pair.sides])
     probes = list(column_probes(recoded(columns, census.codings), pair.numbers))
     own, missing = probes[::2], probes[1::2]
     if census.novelty:
         own += [probe for probe in novelty_probes(census.novelty, columns[: pair.numbers]) if probe.kind == "residual"]
-    tests = [_test(probe, tally, copies) for probe, tally in zip(own, tallies, strict=True)]
-    return tests + [_test(probe, Tally.of_flags(rows - tally.totals, rows), copies) for probe, tally in zip(missing, tallies, strict=False)]
+    tests = [_test(probe, tally) for probe, tally in zip(own, tallies, strict=True)]
+    return tests + [
+        _test(probe, Tally.of_flags(rows - tally.totals, rows)) for probe, tally in zip(missing, tallies, strict=False)
+    ]
 
 
 def _far_tests(pair: Pair, extremes: list[Extremes], tests: list[Test]) -> list[Test]:
@@ -162,10 +173,8 @@ def _far_tests(pair: Pair, extremes: list[Extremes], tests: list[Test]) -> list[
         return []
     probe, verdict, _ = next(test for test in tests if test.probe.kind == "wildness")
     times = 1 + (verdict.inflation - 1) / [side.share for side in pair.sides]
-    gaps = [max(time, _EPISODE) if pair.is_series else side.copies > 1 for side, time in zip(pair.sides, times, strict=True)]
+    gaps = np.maximum(times, _EPISODE) * pair.is_series
     scores, known = list(map(far_rows.episodes, extremes, gaps)), far_rows.known_scores(extremes)
-    totals = np.array([max(round(side.rows / side.copies), len(own)) for side, own in zip(pair.sides, scores, strict=True)])
+    totals = np.array([side.rows for side in pair.sides])
     cuts = {"apart": far_rows.lowest_leap(known), "far": known[1:]}
-    return [
-        _test(replace(probe, kind=kind), far_rows.tally_beyond(scores, cuts[kind], totals), np.ones(2)) for kind in cuts
-    ]
+    return [_test(replace(probe, kind=kind), far_rows.tally_beyond(scores, cuts[kind], totals)) for kind in cuts]

@@ -11,11 +11,9 @@ _SURPRISING = 8  # less than this is an ordinary extreme of a large table: one r
 
 
 def episodes(extremes: Extremes, gap: float) -> Floats:
-    """The scores, without those of copies and of rows within `gap` rows of a more surprising one."""
-    numbers, values = extremes.rows.numbers, extremes.rows.values
-    is_near = np.abs(numbers[:, None] - numbers) < gap
-    is_copy = (values[:, None] == values).all(axis=2) if gap else False
-    return extremes.scores[~np.tril(is_near | is_copy, -1).any(axis=1)]
+    """The scores, without those of rows within `gap` rows of a more surprising one."""
+    is_near = np.abs(extremes.rows.numbers[:, None] - extremes.rows.numbers) < gap
+    return extremes.scores[~np.tril(is_near, -1).any(axis=1)]
 
 
 def tally_beyond(scores: list[Floats], cuts: Floats, totals: Ints) -> Tally:

@@ -32,8 +32,12 @@ def correlation_time(values: Floats) -> float:
     values = values[~np.isnan(values)]
     if len(values) < 4:
         return 1.0
-    low, first, middle, third, high = np.sort(values)[(np.array([_TAIL, 0.25, 0.5, 0.75, 1 - _TAIL]) * len(values)).astype(int)]
-    flags = np.array([values <= middle, values < middle, (first <= values) & (values <= third), values <= low, values >= high])
+    low, first, middle, third, high = np.sort(values)[
+        (np.array([_TAIL, 0.25, 0.5, 0.75, 1 - _TAIL]) * len(values)).astype(int)
+    ]
+    flags = np.array(
+        [values <= middle, values < middle, (first <= values) & (values <= third), values <= low, values >= high]
+    )
     varying = flags[flags.any(axis=1) & ~flags.all(axis=1)]
     return float(_correlation_times(varying.astype(float)).max(initial=1)) if len(varying) else 1.0
 

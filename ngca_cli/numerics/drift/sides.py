@@ -19,13 +19,12 @@ def sampled_share(rows: int, columns: int) -> float:
 
 @dataclass(frozen=True)
 class Side:
-    rows: int
+    rows: int  # without copies
     share: float  # the sample holds the rows whose random key is at most this
-    sample: Block  # in row order, each row once however often it was copied
+    sample: Block  # in row order
     keys: Floats  # of the sample's rows
     steps: Floats  # (rows, numbers): each sampled row less the row before it
     is_series: bool
-    copies: float  # how many copies there are of the average row, itself included
     fold: Callable[[Callable[[Block], Any]], Any]  # merges summaries of all rows, incomplete ones too
 
     def without(self, columns: list[int]) -> "Side":

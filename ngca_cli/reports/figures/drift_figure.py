@@ -1,13 +1,16 @@
 """The figure of `drift`: the baseline and the new table overlaid, for the top changes."""
 
 import textwrap
+from collections.abc import Callable
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import SubFigure
 from matplotlib.ticker import PercentFormatter
 
 from ngca_cli.analyses.drift.overlays import SHOWN, Bars, Overlay, Points
+from ngca_cli.analyses.drift.units import amount
 from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.reports.figures.panels import BLUE, RED, short
 from ngca_cli.reports.summaries.drift_summary import verdict
@@ -19,7 +22,7 @@ _BINS, _BARS, _POINTS = 40, 8, 2500
 _SPANS_DECADES = 100  # the ratio of the outer percentiles from which an axis is logarithmic
 
 
-def draw(area: SubFigure, result: DriftResult, overlays: list[Overlay]) -> str:
+def draw(result: DriftResult, overlays: list[Overlay], area: SubFigure) -> str:
     panels = area.subplots(1, SHOWN)
     for axes, overlay in zip(panels, overlays, strict=False):
         if isinstance(overlay, Bars):
@@ -30,8 +33,12 @@ def draw(area: SubFigure, result: DriftResult, overlays: list[Overlay]) -> str:
         axes.legend()
     for axes in panels[len(overlays) :]:
         axes.set_axis_off()
-    certain = [change.message for change in result.changes if change.kind in ("gone", "added", "type", "new-group", "group-gone")]
-    return "; ".join([verdict(result), *(short(message, 50) for message in certain[:2])])
+    certain = [
+        change.message
+        for change in result.changes
+        if change.kind in ("gone", "added", "type", "new-group", "group-gone")
+    ]
+    return "; ".join([f"{result.input.name}: {verdict(result)}", *(short(message, 50) for message in certain[:2])])
 
 
 def _wrapped(title: str) -> str:
@@ -42,6 +49,12 @@ def _is_logarithmic(values: Floats) -> bool:
     return bool(values.min() > 0 and np.quantile(values, 0.995) > _SPANS_DECADES * np.quantile(values, 0.005))
 
 
+def _make_logarithmic(set_scale: Callable[[str], object], axis: Axis) -> None:
+    set_scale("log")
+    axis.set_major_formatter(lambda value, _: amount(value))  # the usual labels are maths, which is turned off
+    axis.set_minor_formatter("")
+
+
 def _histograms(axes: Axes, overlay: Points) -> None:
     halves = [side[0, ~np.isnan(side[0])] for side in overlay.sides]
     pooled = np.concatenate(halves)
@@ -49,7 +62,7 @@ def _histograms(axes: Axes, overlay: Points) -> None:
     ends = np.array([np.quantile(half, [0.002, 0.998]) for half in halves if len(half)])
     low, high, distinct = ends.min(), ends.max(), np.unique(pooled)
     if _is_logarithmic(pooled):
-        axes.set_xscale("log")
+        _make_logarithmic(axes.set_xscale, axes.xaxis)
         edges = np.geomspace(low, high, _BINS + 1)
     elif 1 < len(distinct) <= 2 * _BINS and np.ptp(distinct) <= 4 * _BINS * np.median(np.diff(distinct)):
         middles = (distinct[1:] + distinct[:-1]) / 2
@@ -70,9 +83,10 @@ def _scatter(axes: Axes, overlay: Points) -> None:
     for side, (label, color) in zip(overlay.sides, _SIDES, strict=True):
         rows = np.union1d(np.arange(min(100, side.shape[1])), np.linspace(0, side.shape[1] - 1, count).astype(int))
         axes.scatter(*side[:, rows], s=7, linewidths=0, alpha=0.55, color=color, label=label)
-    for values, scale in zip(np.hstack(overlay.sides), (axes.set_xscale, axes.set_yscale), strict=True):
+    scales = (axes.set_xscale, axes.xaxis), (axes.set_yscale, axes.yaxis)
+    for values, scale in zip(np.hstack(overlay.sides), scales, strict=True):
         if len(values := values[~np.isnan(values)]) and _is_logarithmic(values):
-            scale("log")
+            _make_logarithmic(*scale)
     axes.set(xlabel=short(overlay.names[0], 40), ylabel=short(overlay.names[1], 40))
 
 

@@ -1,7 +1,8 @@
 """A result as a figure: a row of panels for each table or group."""
 
-import os
 import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,12 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.transforms import Bbox
 
+from ngca_cli.analyses.drift.overlays import Overlay
 from ngca_cli.analyses.scoring import column_picker
 from ngca_cli.numerics.blocks import sampling
 from ngca_cli.numerics.blocks.rows import Block
 from ngca_cli.options.declaring import PathName
-from ngca_cli.reports.figures import gaussian_figure, projector_figure, rpca_figure, whiten_figure
+from ngca_cli.reports.figures import drift_figure, gaussian_figure, projector_figure, rpca_figure, whiten_figure
 from ngca_cli.reports.figures.subject import Subject
 from ngca_cli.reports.wording import printable
 from ngca_cli.results.base import Grouped, Result
@@ -23,6 +25,8 @@ from ngca_cli.tables.write.targets import atomic_output
 
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a column may be called $x$
+    "text.usetex": False,  # whatever the user's matplotlibrc says
+    "axes.formatter.use_mathtext": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "ngca",
     "font.size": 9,
@@ -44,41 +48,57 @@ _VIEWS = {
 }
 
 
+Row = Callable[[SubFigure], str]  # draws a row of panels, and gives its title
+
+
 def draw_figure(result: Result, table: Table, target: PathName, color: str | None) -> None:
-
-    def subject(title: str, result: Result, rows: Table) -> Subject:
-        # A random sample would miss just the rows that matter most.
-        extreme = [row.row for row in getattr(result, "extreme_rows", [])]
-        share, seed = _PLOTTED_ROWS / result.input.rows_used, result.parameters["seed"]
-
-        def shown(block: Block) -> list[Block]:
-            return [block.take((sampling.random_keys(block.numbers, seed) <= share) | np.isin(block.numbers, extreme))]
-
-        sample = sampling.joined(rows.fold(shown))
-        labels = None if color is None else table.labels(color, sample.numbers)
-        return Subject(title, result, sample.holding(column_picker(result, rows)(sample.values)), color, labels)
-
-    if isinstance(result, Grouped):
-        parts = [(key, rows) for key, rows in table.groups() if key in result.groups]
-        if len(parts) > _PLOTTED_GROUPS:
-            parts.sort(key=lambda part: result.groups[part[0]].check.passed)
-            result.notes.append(f"The figure shows {_PLOTTED_GROUPS} of the {len(parts)} groups, failed checks first.")
-        subjects = [subject(rows.name, result.groups[key], rows) for key, rows in parts[:_PLOTTED_GROUPS]]
-    else:
-        subjects = [subject(table.name, result, table)]
-    save_figure(subjects, target)
+    tables: dict[str | None, Table] = dict(table.groups()) if isinstance(result, Grouped) else {None: table}
+    rows: list[Row] = [
+        partial(_draw, _subject(one, tables[key], table, color)) for key, one in _plotted(result).items()
+    ]
+    has_coverage = any(getattr(one, "coverage", None) for one in getattr(result, "groups", {None: result}).values())
+    _save(rows, target, 15 if has_coverage else 12)
 
 
-def save_figure(subjects: list[Subject], target: str | os.PathLike[str]) -> None:
+def draw_overlays(result: Result, overlays: dict[str | None, list[Overlay]], target: PathName) -> None:
+    _save([partial(drift_figure.draw, one, overlays.get(key, [])) for key, one in _plotted(result).items()], target, 12)
+
+
+def _plotted(result: Result) -> dict[str | None, Any]:
+    if not isinstance(result, Grouped):
+        return {None: result}
+    keys = list(result.groups)
+    if len(keys) > _PLOTTED_GROUPS:
+        keys.sort(key=lambda key: result.groups[key].check.passed)
+        result.notes.append(f"The figure shows {_PLOTTED_GROUPS} of the {len(keys)} groups, failed checks first.")
+    return {key: result.groups[key] for key in keys[:_PLOTTED_GROUPS]}
+
+
+def _subject(result: Result, rows: Table, whole: Table, color: str | None) -> Subject:
+    # A random sample would miss just the rows that matter most.
+    extreme = [row.row for row in getattr(result, "extreme_rows", [])]
+    share, seed = _PLOTTED_ROWS / result.input.rows_used, result.parameters["seed"]
+
+    def shown(block: Block) -> list[Block]:
+        return [block.take((sampling.random_keys(block.numbers, seed) <= share) | np.isin(block.numbers, extreme))]
+
+    sample = sampling.joined(rows.fold(shown))
+    labels = None if color is None else whole.labels(color, sample.numbers)
+    return Subject(rows.name, result, sample.holding(column_picker(result, rows)(sample.values)), color, labels)
+
+
+def _draw(subject: Subject, area: SubFigure) -> str:
+    verdict = _VIEWS[subject.result.command](area, subject)
+    shown, used = len(subject.sample.numbers), subject.result.input.rows_used
+    return f"{subject.title}: {verdict}" + f" (drawn from {shown:,} of {used:,} rows)" * (shown < used)
+
+
+def _save(rows: list[Row], target: PathName, width: float) -> None:
     with rc_context(_STYLE), warnings.catch_warnings(), atomic_output(target) as path:
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
-        width = 15 if getattr(subjects[0].result, "coverage", None) else 12
-        figure = Figure(figsize=(width, 4.8 * len(subjects)), dpi=110, layout="constrained")
-        for area, subject in zip(figure.subfigures(len(subjects), squeeze=False)[:, 0], subjects, strict=True):
-            verdict = _VIEWS[subject.result.command](area, subject)
-            shown, used = len(subject.sample.numbers), subject.result.input.rows_used
-            sampled = f" (drawn from {shown:,} of {used:,} rows)" if shown < used else ""
-            area.suptitle(printable(f"{subject.title}: {verdict}{sampled}"), fontweight="bold")
+        figure = Figure(figsize=(width, 4.8 * len(rows)), dpi=110, layout="constrained")
+        for area, draw in zip(figure.subfigures(len(rows), squeeze=False)[:, 0], rows, strict=True):
+            area.suptitle(printable(draw(area)), fontweight="bold")
         _freeze_layout(figure)
         figure.savefig(path, metadata=_UNDATED[Path(target).suffix.lower()])
 
