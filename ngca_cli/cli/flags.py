@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -48,7 +48,7 @@ def _parameter(one: Declared) -> inspect.Parameter:
 def taking(*records: type[Options]) -> Callable[[Command], Command]:
     """Show Typer these options in place of a command's `**options`: a record's own first, then those it inherits."""
 
-    options = [one for record in records for one in declared(record)]
+    options = [one for record in records for one in declared(cast(type, record))]
     owners = dict.fromkeys(owner for record in records for owner in record.__mro__[:-1])
     order = [name for owner in owners for name in inspect.get_annotations(owner)]
     options.sort(key=lambda one: order.index(one.name))

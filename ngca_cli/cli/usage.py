@@ -6,7 +6,7 @@ from typer.core import TyperArgument, TyperCommand
 
 
 def _name(argument: Any) -> str:
-    return str(argument.metavar) + "..." * (argument.nargs == -1)
+    return f"{argument.metavar}{'...' * (argument.nargs == -1)}"
 
 
 class PlainCommand(TyperCommand):

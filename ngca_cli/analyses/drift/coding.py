@@ -44,11 +44,11 @@ class Cells:
         """0 or NaN, without turning each of many different texts into a Python string."""
         if name in self.places:
             return 0 * self.numbers(block, name)
-        from ngca_cli.tables.typed import arrow, fields
+        from ngca_cli.tables.typed import arrow
 
         column = block.labels[name]
         is_missing = column.is_null(nan_is_null=True)
-        if fields.is_text(column.type):
+        if arrow.is_text(column.type):
             import pyarrow.compute as pc
 
             is_missing = pc.or_(is_missing, pc.is_in(arrow.as_text(column), arrow.text_array(list(self.missing))))

@@ -9,7 +9,13 @@ from ngca_cli.numerics.blocks.rows import Floats
 
 _ID = re.compile(r"(?i)(^| )(id|uuid|guid|key|index|idx|rowid|seq|sequence|serial|no|nr|number)$|^id ")
 _TIME = re.compile(r"(?i)(^| )(date|time|timestamp|datetime|epoch|ts|dt|at|on|day|created|updated|modified)( |$)")
-_DATE = re.compile(r"(19|20)\d\d-?(W\d\d|Q[1-4])|(19|20)\d\d[-/]\d\d?([-/]\d.*)?|\d\d?:\d\d(:\d\d.*)?|.*\b\d\d?[ -][A-Z][a-z]{2,8}[ -](19|20)\d\d\b.*|.*\b[A-Z][a-z]{2,8} \d\d?, (19|20)\d\d\b.*")  # fmt: skip
+_DATE = re.compile(
+    r"""(19|20)\d\d (-?W\d\d | -?Q[1-4] | [-/]\d\d?([-/]\d.*)?)          # 2024-W07, 2024Q1, 2024-02
+    | \d\d?:\d\d(:\d\d.*)?                                               # 10:30
+    | .*\b(\d\d?[ -][A-Z][a-z]{2,8} | [A-Z][a-z]{2,8}[ ]\d\d?,) [ -](19|20)\d\d\b.*  # 3 Feb 2024; Feb 3, 2024
+    """,
+    re.VERBOSE,
+)
 # The years 1990 to 2100 as yyyymmdd, as yyyymmddhhmmss, and since 1970 in seconds and their thousandths.
 _EPOCHS = [(19900101, 21000101), (1.990e13, 2.1e13), *((6.3e8 * 1000**k, 4.1e9 * 1000**k) for k in range(4))]
 _FEW = 100  # values of a column named like an identifier, up to which it is taken for a category, as store_id is

@@ -23,7 +23,8 @@ def cell_text(paired: Paired, column: int, value: float) -> str:
         return f"no {coding.names[column]}"
     if coding.names[column] in coding.identifiers:
         return f"a value for {coding.names[column]}"
-    return f"{coding.names[column]} {amount(value, 6) if column < len(coding.numbers) else repr(coding.text(column, value))}"
+    text = amount(value, 6) if column < len(coding.numbers) else repr(coding.text(column, value))
+    return f"{coding.names[column]} {text}"
 
 
 def tell_rows(paired: Paired, comparison: Comparison, finding: Finding, gap: Gap) -> Told:

@@ -148,7 +148,8 @@ def _offset_tests(pair: Pair, tests: list[Test]) -> list[Test]:
     found = []
     for probe, verdict, _ in tests if pair.is_series else ():
         if probe.kind == "number":
-            log_p = persistence.log_offset_tail(*np.split(probe.values, [pair.split]), verdict.inflation[0])
+            old, now = np.split(probe.values, [pair.split])
+            log_p = persistence.log_offset_tail(old, now, verdict.inflation[0])
             found.append(
                 Test(replace(probe, kind="offset"), Verdict(verdict.tally, _INDEPENDENT, {"shift": log_p}, {}))
             )

@@ -13,7 +13,7 @@ _SURPRISING = 8  # less than this is an ordinary extreme of a large table: one r
 def episodes(extremes: Extremes, gap: float) -> Floats:
     """The scores, without those of rows within `gap` rows of a more surprising one."""
     is_near = np.abs(extremes.rows.numbers[:, None] - extremes.rows.numbers) < gap
-    return extremes.scores[~np.tril(is_near, -1).any(axis=1)]
+    return np.compress(~np.tril(is_near, -1).any(axis=1), extremes.scores)
 
 
 def tally_beyond(scores: list[Floats], cuts: Floats, totals: Ints) -> Tally:

@@ -43,7 +43,8 @@ class Tails:
         low, high = columns - self.starts[0], columns - self.starts[1]
         low /= self.decades[0]
         high /= self.decades[1]
-        return np.fmax(np.maximum(low, high, out=low), 0, out=low)
+        surprise: Floats = np.fmax(np.maximum(low, high, out=low), 0, out=low)
+        return surprise
 
 
 def residual_weights(z: Floats) -> Floats:
@@ -102,7 +103,8 @@ class Novelty:
     def culprits(self, columns: Floats) -> Ints:
         """For each row. A wild cell also spoils the residuals of the others, so it goes before them."""
         alone = self.tails.surprise(_standardized(columns, self.centres, self.scales))
-        return np.where(alone.max(axis=0) > _TAME, alone, self.measure(columns)[1]).argmax(axis=0)
+        places: Ints = np.where(alone.max(axis=0) > _TAME, alone, self.measure(columns)[1]).argmax(axis=0)
+        return places
 
 
 def _centre_and_scale(column: Floats) -> tuple[float, float]:

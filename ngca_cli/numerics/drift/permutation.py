@@ -11,8 +11,7 @@ _CONVERGED = 1e-6  # in the logarithm of the tail
 
 
 def log_choose(total: Floats | float, chosen: Floats | float) -> Floats:
-    ways: Floats = special.gammaln(total + 1) - special.gammaln(chosen + 1) - special.gammaln(total - chosen + 1)
-    return ways
+    return np.asarray(special.gammaln(total + 1) - special.gammaln(chosen + 1) - special.gammaln(total - chosen + 1))
 
 
 def log_count_tails(inside: Floats, totals: Floats) -> Floats:

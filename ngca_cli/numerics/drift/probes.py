@@ -93,7 +93,7 @@ def _clusters(points: Floats, count: int, rng: np.random.Generator) -> Floats:
         nearest = np.argmax(points @ centres.T - squared_norms(centres) / 2, axis=1)
         sums = np.array([np.bincount(nearest, axis, count) for axis in points.T])
         centres = (sums / np.maximum(np.bincount(nearest, minlength=count), 1)).T
-    return nearest.astype(float)
+    return np.asarray(nearest, float)
 
 
 def _binned(shares: Floats, bins: int) -> Ints:

@@ -17,7 +17,8 @@ _WINDOWS = np.array([(k / halves, (k + 2) / halves) for halves in (4, 8, 16, 32)
 def _nearest(pooled: Ints, shares: Floats) -> Ints:
     """The cuts that come nearest to having these shares of the rows below them."""
     places = np.searchsorted((pooled[1:] + pooled[:-1]) / 2, shares * pooled[-1])
-    return np.searchsorted(pooled, pooled[places])
+    firsts: Ints = np.searchsorted(pooled, pooled[places])  # of cuts with no row between them
+    return firsts
 
 
 def _upper(tally: Tally, pooled: Ints) -> tuple[Ints, Ints | int, int]:

@@ -59,7 +59,7 @@ class Region(NamedTuple):
         return bool(np.isfinite(self.low) and np.nextafter(self.low, np.inf) == self.high)
 
     def holds(self, values: Floats) -> NDArray[np.bool_]:
-        return (((values >= self.low) & (values < self.high)) != self.outside) & ~np.isnan(values)
+        return np.not_equal((values >= self.low) & (values < self.high), self.outside) & ~np.isnan(values)
 
 
 @dataclass(frozen=True)

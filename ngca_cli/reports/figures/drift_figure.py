@@ -82,7 +82,7 @@ def _scatter(axes: Axes, overlay: Points) -> None:
     count = max(count, min(_POINTS // 5, max(side.shape[1] for side in overlay.sides)))
     for side, (label, color) in zip(overlay.sides, _SIDES, strict=True):
         rows = np.union1d(np.arange(min(100, side.shape[1])), np.linspace(0, side.shape[1] - 1, count).astype(int))
-        axes.scatter(*side[:, rows], s=7, linewidths=0, alpha=0.55, color=color, label=label)
+        axes.scatter(side[0, rows], side[1, rows], s=7, linewidths=0, alpha=0.55, color=color, label=label)
     scales = (axes.set_xscale, axes.xaxis), (axes.set_yscale, axes.yaxis)
     for values, scale in zip(np.hstack(overlay.sides), scales, strict=True):
         if len(values := values[~np.isnan(values)]) and _is_logarithmic(values):

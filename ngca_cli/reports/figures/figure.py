@@ -88,9 +88,10 @@ def _subject(result: Result, rows: Table, whole: Table, color: str | None) -> Su
 
 
 def _draw(subject: Subject, area: SubFigure) -> str:
-    verdict = _VIEWS[subject.result.command](area, subject)
+    verdict: str = _VIEWS[subject.result.command](area, subject)
     shown, used = len(subject.sample.numbers), subject.result.input.rows_used
-    return f"{subject.title}: {verdict}" + f" (drawn from {shown:,} of {used:,} rows)" * (shown < used)
+    sampled = f" (drawn from {shown:,} of {used:,} rows)" if shown < used else ""
+    return f"{subject.title}: {verdict}{sampled}"
 
 
 def _save(rows: list[Row], target: PathName, width: float) -> None:
