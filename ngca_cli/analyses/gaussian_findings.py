@@ -72,7 +72,7 @@ def _piles(views: Views, names: list[str], alpha: float) -> list[str]:
 def outlier_findings(outlying: Outlying) -> list[str]:
     if not (count := len(outlying.numbers)):
         return []
-    tail = "the table's own long tail explains" if outlying.fit.yardstick.stretch > 1.1 else "Gaussian rows go"
+    tail = "the table's own long tail explains" if outlying.fit.yardstick.is_long_tailed else "chance explains"
     return [f"{_outliers(count)}, farther out than {tail}: {named_rows(outlying.numbers)}."]
 
 

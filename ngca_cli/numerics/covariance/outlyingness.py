@@ -15,8 +15,8 @@ _MAD_TO_SD = 1.4826  # 1/Φ⁻¹(3/4)
 _STEP_IN_SD = 2.0  # in a column of mostly one value, the usual step away from it: far, yet inside every cutoff
 _FARTHEST = 1e100  # robust deviations; squares must stay finite
 _TAMED_RADIUS = 3.0  # median radii: few regular rows lie beyond
-_ROW_STARTS = 6  # of each kind, far rows and arbitrary ones; more found no further clumps in trials
-_SKEWNESS_STEPS = 6  # the power iteration converges quadratically
+_ROW_STARTS = 12  # more found no further clumps in trials
+_POWER_STEPS = 6  # the power iteration converges quadratically
 _LEAST_VARIANCE = 1e-12  # of a standardized direction: above rounding error, below the rank tolerance
 
 
@@ -75,13 +75,14 @@ def outlyingness(z: Floats, scales: ColumnScales) -> Floats:
 
 
 def _telling_directions(y: Floats, r: Floats, median_to_mean: Floats) -> Floats:
-    """A clump on one side skews its direction; clumps on both sides give it heavy tails."""
+    """A row of a tight clump points at it. A loose clump skews its direction, and two opposite ones give it tails."""
     y, r = y.astype(np.float32), r.astype(np.float32)
-    far, arbitrary = np.argsort(-r)[:_ROW_STARTS], np.linspace(0, len(y) - 1, _ROW_STARTS).astype(int)
-    heavy: Floats = y[far]
-    skewed: Floats = np.vstack([r @ y, median_to_mean, heavy, y[arbitrary]], dtype=np.float32)
-    for _ in range(_SKEWNESS_STEPS):
-        skewed = np.square(unit(skewed) @ y.T) @ y
-        scores = unit(heavy) @ y.T
-        heavy = (scores * scores * scores) @ y
-    return unit(np.vstack([skewed, heavy]))
+    # A tight clump draws the mean to itself, so its rows can be the nearest; those are taken more densely.
+    rows = y[np.argsort(r)[((len(y) - 1) * np.linspace(0, 1, _ROW_STARTS) ** 2).astype(int)]]
+    skewed: Floats = unit(np.vstack([r @ y, median_to_mean, rows], dtype=np.float32))
+    tailed = skewed[-_ROW_STARTS // 3 :]
+    for _ in range(_POWER_STEPS):
+        scores = tailed @ y.T
+        tailed = unit((scores * scores * scores) @ y / len(y) - 2 * tailed)
+        skewed = unit(np.square(skewed @ y.T) @ y)
+    return np.vstack([skewed, tailed, unit(rows[: _ROW_STARTS // 2])])

@@ -1,6 +1,6 @@
 """A mean and covariance that a quarter of bad rows cannot move, and the rows that lie too far from them.
 
-The least outlying rows form a core, concentration steps (Rousseeuw and Van Driessen 1999) tighten it, and it then
+The least outlying rows form a core, a concentration step (Rousseeuw and Van Driessen 1999) tightens it, and it
 grows to all the rows that it explains. On a clean table that is every row, and the fit is the ordinary one.
 """
 
@@ -18,10 +18,11 @@ from ngca_cli.numerics.distributions import trimmed_variance
 from ngca_cli.numerics.linalg import squared_norms
 
 _FITTED_ROWS, _ROWS_PER_COLUMN = 5000, 6  # the larger counts; more rows would move a cutoff by about 1%
-_CORE_SHARE = 0.7  # leaves room for 25% of bad rows, and for a sample that holds a few more
-_MOST_OUTLIERS = 0.28  # any more are a group of the table's own
-_GROUPED_CORE_SHARE = 0.9  # holds a good part of any group that large
-_CONCENTRATED_COLUMNS = 200  # in wider tables a row's own weight keeps it in the core, so the step changes nothing
+_BAD_SHARE, _SHARE_ERRORS = 0.25, 1.5  # the fit survives this share, and so many standard errors more in a sample
+_MOST_OUTLIERS = (0.28, 0.36)  # bounds on that sum; any more rows are a group of the table's own
+_CORE_MARGIN = 0.02  # so that a group just too large is still seen whole
+_OUTSIDE_GROUPS = 0.1  # a core without this share holds a good part of any such group
+_CONCENTRATED_COLUMNS = 200  # in wider tables half the rows give too rough a covariance to repay the step
 _GROWTH_STEPS = 8  # Gaussian cores settle in 3; long tails gain under 0.1% of the rows a step after 8
 
 
@@ -127,7 +128,9 @@ class _Core:
         mean, whitener = scales.whitening(rows)
         gaussian, squares = Yardstick(*rows.shape), squared_norms((z - mean) @ whitener.T)
         squares[inside] = gaussian.left_out(squares[inside])
-        return cls(inside, mean, whitener, squares, gaussian.stretched_to(np.sort(squares[inside])))
+        return cls(
+            inside, mean, whitener, squares, gaussian.stretched_to(np.sort(squares[inside])).past_crowds(squares)
+        )
 
     def explained(self, *, is_trimmed: bool) -> np.ndarray:
         """A core that was cut to size is too tight, by a factor that is known for Gaussian rows."""
@@ -144,16 +147,15 @@ def _nearest(scores: Floats, count: int) -> np.ndarray:
 
 def _regular_core(z: Floats, scales: ColumnScales) -> _Core:
     n, p = z.shape
+    most = np.clip(_BAD_SHARE + _SHARE_ERRORS * np.sqrt(_BAD_SHARE * (1 - _BAD_SHARE) / n), *_MOST_OUTLIERS)
+
+    def without(share: float, scores: Floats) -> _Core:
+        return _Core.of(z, scales, _nearest(scores, min(max(n - int(share * (n - p)), p + 3), n)))
+
     scores = outlyingness(z, scales)
-    for share in (_CORE_SHARE, _GROUPED_CORE_SHARE):
-        size = min(max(int(np.ceil(share * n + (1 - share) * p)), p + 3), n)
-        core = _Core.of(z, scales, _nearest(scores, size))
-        if p <= _CONCENTRATED_COLUMNS:
-            core = _Core.of(z, scales, _nearest(core.squares, size))
-        core = _grown(core, z, scales)
-        if core.inside.mean() >= 1 - _MOST_OUTLIERS:
-            break
-    return core
+    scores = without(0.5, scores).squares if p <= _CONCENTRATED_COLUMNS else scores
+    core = _grown(without(most + _CORE_MARGIN, scores), z, scales)
+    return core if core.inside.mean() >= 1 - most else _grown(without(_OUTSIDE_GROUPS, scores), z, scales)
 
 
 def _grown(core: _Core, z: Floats, scales: ColumnScales) -> _Core:

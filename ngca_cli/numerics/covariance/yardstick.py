@@ -1,6 +1,6 @@
 """How far out a regular row may lie: as far as a Gaussian row, or as the table's own tail leads one to expect."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,10 @@ _FALSE_DISCOVERIES = 0.01  # the share of regular rows among those named (Benjam
 _FALSE_PER_ROOT = 0.1  # and at most this times √named, so that losing them shifts no variance by its standard error
 _ANCHORS = np.array([0.5, 0.1])  # the tail areas that measure the table's own tail: far out, yet on many rows
 _STRETCH_ERROR = 1.5  # over √rows: about one standard error of the stretch on Gaussian rows
+_LONG_TAILED = 1.2  # a stretch that scattered outliers do not give to Gaussian rows
+_JUST_PAST = 2.0  # times the cutoff's distance: a gap that wide parts outliers from any tail
+_CROWD_SHARE, _CROWD_ROWS = 0.04, 8  # the larger counts; a fitted tail leaves up to 2% of the rows there
+_STRETCH_STEP = 1.1  # moves a cutoff by about a tenth
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,20 @@ class Yardstick:
         gaussian = self._gaussian_quantile(_ANCHORS)
         stretch = np.log(own[1] / own[0]) / np.log(gaussian[1] / gaussian[0]) - _STRETCH_ERROR / len(ascending) ** 0.5
         return Yardstick(self.rows, self.p, max(float(stretch), 1.0), float(own[1]))
+
+    def past_crowds(self, squares: Floats) -> "Yardstick":
+        """Many rows just past the cutoff of a long-tailed table are more of that tail, so it is stretched further."""
+        crowd, yardstick = max(_CROWD_SHARE * len(squares), _CROWD_ROWS), self
+        while yardstick.is_long_tailed:
+            cutoff = yardstick.cutoff(squares, len(squares))
+            if np.count_nonzero((squares > cutoff) & (squares <= _JUST_PAST**2 * cutoff)) <= crowd:
+                break
+            yardstick = replace(yardstick, stretch=yardstick.stretch * _STRETCH_STEP)
+        return yardstick
+
+    @property
+    def is_long_tailed(self) -> bool:
+        return self.stretch > _LONG_TAILED + 2 * _STRETCH_ERROR / self.rows**0.5
 
     def tail(self, squares: Floats) -> Floats:
         """The chance that a regular row lies farther out."""
