@@ -51,7 +51,7 @@ class Yardstick:
 
     @property
     def is_long_tailed(self) -> bool:
-        return self.stretch > _LONG_TAILED + 2 * _STRETCH_ERROR / self.rows**0.5
+        return bool(self.stretch > _LONG_TAILED + 2 * _STRETCH_ERROR / self.rows**0.5)
 
     def tail(self, squares: Floats) -> Floats:
         """The chance that a regular row lies farther out."""
