@@ -38,7 +38,7 @@ class Components:
         cuts = [_cut(replace(model, block=range(k)), gaps) for k in range(1, min(_CUTS + 1, data.p))]
         if block is None and cuts:
             k = min(cuts, key=lambda cut: (not cut.separated, cut.max_angle_degrees)).k
-            model, block = replace(model, widening=gaps.winners_curse(k, len(cuts))), range(k)
+            model, block = replace(model, widening=gaps.choice_widening(k, len(cuts))), range(k)
         stop, p = (block := block or range(1)).stop, data.p
         require(stop <= p, f"--components goes up to {stop}, but there are only {p}; choose from 1-{p}")
         require(stop < p or not lost.any(), f"--pca must be above {stop}, to see the gap after the block")
@@ -87,7 +87,8 @@ class Components:
         found, model, axes = [], self.model, self.axes
         for k, loadings in zip(model.block, self.basis, strict=True):
             if self.gaps.separate(range(k, k + 1), model.options.level):
-                ends = np.sort(loading_intervals(model, axes, k) * np.sign(loadings @ axes[k]), axis=1)
+                alone = replace(model, block=range(k, k + 1), widening=self.gaps.component_widening(k))
+                ends = np.sort(loading_intervals(alone, axes) * np.sign(loadings @ axes[k]), axis=1)
                 columns = zip(self.prepared.input.columns, loadings.tolist(), ends.tolist(), strict=True)
                 found += [LoadingInterval(k + 1, name, estimate, *interval) for name, estimate, interval in columns]
         return found

@@ -6,7 +6,6 @@ cannot flip in sign or change places with another.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -42,9 +41,8 @@ def share_intervals(model: Uncertainty, axes: Floats) -> Floats:
     return intervals
 
 
-def loading_intervals(model: Uncertainty, axes: Floats, component: int) -> Floats:
-    """For `axes[component]`, whose eigenvalue must be apart from both of its neighbours."""
-    model = replace(model, block=range(component, component + 1))
+def loading_intervals(model: Uncertainty, axes: Floats) -> Floats:
+    """For a block of one component, in the columns of `axes`."""
     unseen = np.sqrt(model.unseen_by_column / 2)
 
     def angles(bases: Floats) -> Floats:
@@ -55,7 +53,7 @@ def loading_intervals(model: Uncertainty, axes: Floats, component: int) -> Float
         radians: Floats = np.arcsin(np.clip(loadings / np.sqrt(squared_norms(loadings))[:, None], -1, 1))
         return radians
 
-    centre = np.arcsin(np.clip(axes[component], -1, 1))
+    centre = np.arcsin(np.clip(axes[model.block.start], -1, 1))
     reach = _reach(model, angles, centre)
     intervals: Floats = np.sin(np.clip([centre - reach, centre + reach], -np.pi / 2, np.pi / 2)).T
     return intervals

@@ -12,6 +12,7 @@ from ngca_cli.numerics.significance import is_significant
 
 _GAP_PARTS = 5  # a gap is tested at this part of 1 − level: a near tie that passed would get too small a radius
 TIPPED = 1.0  # a squared distance of 45°: a block that a few rows turn so far is theirs, not the table's
+_RIVAL_REACH = 3  # standard errors: a gap that much narrower would seldom have been the widest
 _WIDEST_LOG = 30  # keeps the ends of an interval finite
 
 
@@ -52,15 +53,28 @@ class Gaps:
         blocks = [range(start, stop) for start in near[0] for stop in near[1] if 0 < stop - start < p]
         return min(blocks, key=lambda b: (abs(b.start - block.start) + abs(b.stop - block.stop), -len(b)), default=None)
 
-    def winners_curse(self, cut: int, rivals: int) -> float:
-        """The factor on the variances of a block that was chosen, among so many, for its wide gap.
+    @cached_property
+    def _widths(self) -> Floats:
+        """In standard errors."""
+        widths: Floats = np.sqrt(-2 * np.log(np.maximum(self.p_values, 1e-300)))
+        return widths
 
-        Given a gap of g standard errors where the true one is δ, twice the angle is von Mises with concentration gδ,
-        not g². And the widest of several gaps is too wide by their expected maximum (Blom 1958), at most.
-        """
-        observed = np.sqrt(-2 * np.log(max(self.p_values[cut - 1], 1e-300)))
-        excess = normal_score(0.625 / (rivals + 0.25))
-        return float(observed / max(observed - excess, 1)) if observed > 1 else 1.0
+    def choice_widening(self, cut: int, cuts: int) -> float:
+        """The factor on the variances of a leading block that was chosen among the first so many."""
+        width = self._widths[cut - 1]
+        return _winners_curse(width, np.sum(self._widths[:cuts] > width - _RIVAL_REACH))
+
+    def component_widening(self, component: int) -> float:
+        """The same for one component, whose gaps passed two tests and are repelled by its neighbours."""
+        return _winners_curse(self._widths[max(component - 1, 0) : component + 1].min(initial=np.inf), 2)
+
+
+def _winners_curse(width: float, rivals: int) -> float:
+    """Given a gap of g standard errors where the true one is δ, twice the angle is von Mises with concentration gδ,
+    not g². And the widest of several gaps is too wide by their expected maximum (Blom 1958), at most.
+    """
+    excess = normal_score(0.625 / (rivals + 0.25))
+    return float(1 / (1 - excess / max(width, excess + 1)))
 
 
 def eigenvalue_intervals(principal: Principal, level: float) -> Floats:
