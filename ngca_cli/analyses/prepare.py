@@ -17,6 +17,8 @@ from ngca_cli.numerics.covariance.reduction import DENSE_COLUMNS, Reduction, red
 from ngca_cli.numerics.covariance.survey import Survey, discrete_columns, survey
 from ngca_cli.numerics.linalg import orthonormal, unit
 from ngca_cli.numerics.normality import sizes
+from ngca_cli.options.gaussian_options import GaussianOptions
+from ngca_cli.options.rpca_options import RpcaOptions
 from ngca_cli.options.shared import Analysing, Inferring
 from ngca_cli.options.simulate_options import MOST_COLUMNS
 from ngca_cli.results.base import Input, SkippedColumn
@@ -28,6 +30,7 @@ ORDER_NOTES = {
 }
 
 _LEAST_SAMPLE = 5000  # rows: gives fourth moments to a few percent, and fills a figure
+_ROWS_A_COLUMN = 6  # what the robust fit takes
 _WIDE_SAMPLE = 2000  # rows that start the subspace iteration, by a Gram matrix that takes a second to decompose
 
 
@@ -108,7 +111,8 @@ class _Steps:
 
     def _surveyed(self, rows: Rows, p: int) -> Survey | None:
         is_wide = self.pca is not None and p > max(DENSE_COLUMNS, self.pca)
-        size = max(sizes.search_rows(p), _LEAST_SAMPLE)
+        is_searched = isinstance(self.options, GaussianOptions | RpcaOptions)
+        size = max(sizes.search_rows(p) if is_searched else _ROWS_A_COLUMN * p, _LEAST_SAMPLE)
         if is_wide and self.pca:
             size = max(min(sizes.SAMPLE_CELLS // p, _WIDE_SAMPLE), 2 * self.pca + 20)
         most, is_inferring = self.table.rows_read - self.copies, isinstance(self.options, Inferring)

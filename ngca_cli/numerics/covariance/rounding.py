@@ -8,7 +8,11 @@ from ngca_cli.numerics.blocks.rows import Block, Floats, Ints, Rows
 from ngca_cli.numerics.covariance.moments import Moments, Spectrum
 from ngca_cli.numerics.covariance.rank import relations
 
-_GLANCE_ROWS, _SAMPLE_ROWS = 128, 1000  # the smallest gap among 1000 values shows a notch of 1e-5 deviations
+_GLANCE_ROWS, _END_GAPS = 256, 16  # a glance at the outer sixteenths spares most unrounded tables the work
+_SAMPLE_ROWS = 1000  # the smallest gap among 1000 values shows a notch of 1e-5 deviations
+_PRINTED_ROWS = 64  # all end in a zero once in 1e64 times
+_MOST_NOTCHES, _OFF_NOTCH = 100, 0.05  # single precision moves a multiple of the least gap by less than this
+_FEWEST_GAPS = 5  # so many more are multiples of the least by chance once in 1e5 times
 _MOST_DIGITS = 9  # finer rounding is below the tolerance on the rank
 _FEWEST_VALUES = 20  # a column with fewer is a count or a score, and exact
 _FINE = 0.01  # rounding noise must be this far below the least variance that chance gives independent columns
@@ -25,19 +29,14 @@ class Precision:
 
     @classmethod
     def of(cls, sample: Floats) -> "Precision":
-        sample = np.sort(sample, axis=0)
-        gaps = np.diff(sample, axis=0)
-        least = np.min(gaps, axis=0, where=gaps > 0, initial=np.inf)
-        multiples = np.minimum(gaps / least, 100)  # an error in the least gap would add up over more
-        is_lattice = np.all(np.abs(multiples - multiples.round()) < 0.05, axis=0)
-        is_lattice &= np.sum((multiples > 0) & (multiples < 100), axis=0) > 5
-        decades = _decades(sample)
-        units = _last_digits(sample / np.where(decades > 0, decades, 1))
-        decimals = np.min(units * decades, axis=0, where=decades > 0, initial=np.inf)
+        gaps = np.diff(np.sort(sample, axis=0), axis=0)
+        least = np.where(gaps > 0, gaps, np.inf).min(axis=0)
+        multiples = np.minimum(gaps / least, _MOST_NOTCHES)
+        is_lattice = np.all(np.abs(multiples - multiples.round()) < _OFF_NOTCH, axis=0)
+        is_lattice &= np.count_nonzero(multiples % _MOST_NOTCHES, axis=0) > _FEWEST_GAPS
+        decimals, last_digits = _printed_units(sample[:: max(len(sample) // _PRINTED_ROWS, 1)])
         is_measured = np.count_nonzero(gaps, axis=0) >= min(_FEWEST_VALUES, len(gaps) // 2)
-        return cls(
-            np.where(is_measured, np.where(is_lattice, least, decimals), 0), np.where(is_measured, units.min(axis=0), 0)
-        )
+        return cls(np.where(is_measured, np.where(is_lattice, least, decimals), 0), last_digits * is_measured)
 
     def units(self, values: Floats) -> Floats:
         """What each cell is rounded to."""
@@ -50,18 +49,24 @@ def _decades(values: Floats) -> Floats:
     return decades
 
 
-def _last_digits(mantissas: Floats) -> Floats:
-    units = np.zeros(mantissas.shape)
+def _printed_units(values: Floats) -> tuple[Floats, Floats]:
+    """For each column, the unit of its last decimal, and of its last significant digit."""
+    decades = _decades(values)
+    mantissas, units = values / np.where(decades > 0, decades, 1), np.zeros(values.shape)
     for unit in 10.0 ** np.arange(1 - _MOST_DIGITS, 1):
-        units[np.abs(mantissas - (mantissas / unit).round() * unit) < 1e-13] = unit
-    return units
+        fits = np.abs(mantissas - (mantissas / unit).round() * unit) < 1e-13
+        if not fits.any():
+            break
+        units[fits] = unit
+    return np.where(decades > 0, units * decades, np.inf).min(axis=0), units.min(axis=0)
 
 
 def _may_be_rounding(spectrum: Spectrum, sample: Floats) -> bool:
-    """The mean gap between a column's values is at least its notch."""
-    ordered = np.sort(sample[:_GLANCE_ROWS], axis=0)
-    gaps = (ordered[-1] - ordered[0]) / np.maximum((ordered[1:] > ordered[:-1]).sum(axis=0), 1)
-    return bool(spectrum.values[-1] < (gaps / spectrum.scales).max() ** 2)
+    """The least gap between a column's highest or lowest values is at least the unit that they are rounded to."""
+    gaps = np.diff(np.sort(sample[:_GLANCE_ROWS], axis=0), axis=0)
+    ends = np.array([gaps[:_END_GAPS], gaps[-_END_GAPS:]])
+    units = np.where(ends > 0, ends, np.inf).min(axis=1) / spectrum.scales
+    return bool(spectrum.values[-1] < units.max() ** 2 / 2)
 
 
 def rounded_dependents(rows: Rows, moments: Moments, spectrum: Spectrum, sample: Floats) -> dict[int, Ints]:
@@ -75,6 +80,8 @@ def rounded_dependents(rows: Rows, moments: Moments, spectrum: Spectrum, sample:
         return {}
     sample = sample[:: -(-len(sample) // _SAMPLE_ROWS)]
     precision = Precision.of(sample)
+    if not precision.notches.any():
+        return {}
     noise = np.mean(precision.units(sample) ** 2, axis=0) / 12 / spectrum.scales**2
     is_fine = noise <= limit
     white = spectrum.vectors / np.sqrt(spectrum.values)

@@ -18,6 +18,7 @@ Sampler = Callable[[int, np.random.Generator], Floats]
 
 _CELLS_AT_ONCE = 1_000_000  # in a batch of draws, which has a seed of its own
 _ITERATIONS = 12  # past so many steps, a full eigh is the cheaper
+_SINGLE_RANGE = 1e-5  # on the deviations, so that the square of the least tilt is far from underflow
 _TOLERANCE = 3e-3  # on a draw's tilt, relative: far below the 2% noise of a quantile of 2000 draws
 
 
@@ -31,7 +32,7 @@ def eigenspaces(matrices: Floats, block: range) -> Floats:
     diagonals = np.einsum("kii->ki", matrices)[:, :, None]
     side = np.sign(np.arange(p)[:, None] - np.array(block))
     side[inside] = 0
-    bases = np.zeros((count, p, len(block)))
+    bases = np.zeros((count, p, len(block)), matrices.dtype)
     bases[:, inside] = np.eye(len(block))
     image = matrices[:, :, inside]
     with np.errstate(all="ignore"):
@@ -47,8 +48,8 @@ def eigenspaces(matrices: Floats, block: range) -> Floats:
             image = matrices @ bases
         gaps[:, inside] = 0
         settled &= (size < 0.5) & np.all(gaps * side >= 0, axis=(1, 2))
-    bases[~settled] = np.linalg.eigh(matrices[~settled])[1][:, :, ::-1][:, :, inside]
-    return _orthonormal(bases)
+    bases[~settled] = np.linalg.eigh(matrices[~settled].astype(float))[1][:, :, ::-1][:, :, inside]
+    return _orthonormal(bases.astype(float))
 
 
 def _orthonormal(bases: Floats) -> Floats:
@@ -68,7 +69,9 @@ def wishart(principal: Principal, block: range, rows: float, options: ProjectorO
     """Σ from IW(g I + rows · Σ̂, rows + p + b − 1). With `rescale` each draw is turned into a correlation matrix."""
     p = principal.p
     roots = np.sqrt(principal.values + options.prior_g / rows)
-    scale = np.outer(roots, roots)
+    # Each entry keeps its own relative precision, so single precision serves a spectrum that fits in its range.
+    precision = np.float32 if roots[-1] > _SINGLE_RANGE * roots[0] and not rescale else np.float64
+    scale = np.outer(roots / roots[0], roots / roots[0]).astype(precision)
     # The standard Wishart law is the same in any order of the coordinates, so one Bartlett factor serves
     # several draws, each of which reads the block's coupling from different rows of it.
     shifts = range(0, max(p - len(block), 1), 4 * len(block))
@@ -80,8 +83,8 @@ def wishart(principal: Principal, block: range, rows: float, options: ProjectorO
         np.einsum("kii->ki", lower)[:] = np.sqrt(
             rng.chisquare(rows + p + options.prior_b - 1 - np.arange(p), (factors, p))
         )
-        tiled = np.tile(np.linalg.inv(lower @ lower.mT), (1, 2, 2))
-        matrices = np.empty((len(shifts), factors, p, p))
+        tiled = np.tile((rows * np.linalg.inv(lower @ lower.mT)).astype(precision), (1, 2, 2))
+        matrices = np.empty((len(shifts), factors, p, p), precision)
         for shift, target in zip(shifts[:count], matrices, strict=False):
             np.multiply(tiled[:, shift : shift + p, shift : shift + p], scale, out=target)
         matrices = matrices.reshape(-1, p, p)[:count]

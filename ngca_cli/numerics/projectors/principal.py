@@ -15,7 +15,7 @@ from ngca_cli.numerics.covariance.data import Data
 from ngca_cli.numerics.covariance.moments import Moments
 from ngca_cli.numerics.covariance.whitening import principal_axes
 from ngca_cli.numerics.distributions import beta_quantile, chi_square_sum_quantile
-from ngca_cli.numerics.linalg import projector_distance, signs
+from ngca_cli.numerics.linalg import projector_distance, signs, squared_norms
 
 _JOINT_ENTRIES = 300  # of T, the noisiest; the others count as independent
 _SAMPLE_ROWS = 5000  # give the correlations of T's entries to within 0.02
@@ -29,19 +29,25 @@ class Noise:
 
     variances: Floats
     joint: Ints  # the entries whose covariance is known
-    root: Floats  # of that covariance, by its eigenvectors
+    covariance: Floats  # of those
 
-    @property
+    @cached_property
     def weights(self) -> Floats:
         """Of the χ² variables in ‖P − P̂‖²_F."""
-        halves: Floats = np.r_[np.sum(self.root**2, axis=0), np.delete(self.variances, self.joint)]
-        return 2 * halves
+        halves: Floats = np.r_[np.linalg.eigvalsh(self.covariance), np.delete(self.variances, self.joint)]
+        return 2 * np.maximum(halves, 0)
+
+    @cached_property
+    def root(self) -> Floats:
+        spreads, directions = np.linalg.eigh(self.covariance)
+        root: Floats = directions * np.sqrt(np.maximum(spreads, 0))
+        return root
 
     def radius_squared(self, level: float) -> float:
         return chi_square_sum_quantile(self.weights, level)
 
     def widened(self, factor: float) -> "Noise":
-        return Noise(self.variances * factor, self.joint, self.root * np.sqrt(factor))
+        return Noise(self.variances * factor, self.joint, self.covariance * factor)
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         draws = rng.standard_normal((count, len(self.variances)))
@@ -57,7 +63,7 @@ class Principal:
     values: Floats  # largest first
     axes: Floats  # orthonormal rows; in the standardized columns, if `standardized`
     standardized: bool
-    sample: Floats  # u = s/√λ for some rows
+    sample: Floats  # u = s/√λ for some rows, column by column in memory
     fourth: Floats  # E uᵢ²uⱼ² over all rows
     inflation: Floats  # of each product's variance by serial dependence
     from_white: Floats  # u = from_white · y
@@ -95,7 +101,7 @@ class Principal:
             return (squares.T @ squares).astype(float), block.numbers[squares.sum(axis=1) > far].tolist()
 
         sums, levers = data.projected(weights).fold(summarize)
-        sample, fourth = (data.sample.values[:_SAMPLE_ROWS] - data.moments.mean) @ weights.T, sums / n
+        sample, fourth = (weights @ (data.sample.values[:_SAMPLE_ROWS] - data.moments.mean).T).T, sums / n
         inflation = product_inflation(data, from_white, fourth) if serial else np.ones_like(fourth)
         return cls(n, values, axes, standardize, sample, fourth, inflation, from_white, np.sort(np.array(levers, int)))
 
@@ -122,12 +128,13 @@ class Principal:
 
     def _influence(self, i: Ints, j: Ints) -> tuple[Floats, Floats]:
         """Each sampled row's effect on entries (i, j) of the matrix: as it is, and were the scales known."""
-        plain = self.sample[:, i] * self.sample[:, j] * np.sqrt(self.values[i] * self.values[j])
+        plain = self.sample.T[i].T
+        plain *= self.sample.T[j].T
+        plain *= np.sqrt(self.values[i] * self.values[j])
         if not self.standardized:
             return plain, plain
-        return plain - self._column_squares @ (self.axes[i] * self.axes[j]).T * (
-            self.values[i] + self.values[j]
-        ) / 2, plain
+        weights = self.axes[i] * self.axes[j] * (self.values[i] + self.values[j])[:, None] / 2
+        return plain - (weights @ self._column_squares.T).T, plain
 
     def rows_left(self, above: Ints) -> Floats:
         """What lies below a gap is like the residual of a regression on the components above it.
@@ -159,11 +166,10 @@ class Principal:
             )
         rows, plain = self._influence(i[joint], j[joint])
         # The sample gives the shape, and all rows give each entry's size.
-        rows = rows * np.sign(gaps[joint]) * np.sqrt(variances[joint] / (np.sum(plain**2, axis=0) + 1e-300))
-        covariance = rows.T @ rows
+        factors = np.sign(gaps[joint]) * np.sqrt(variances[joint] / (squared_norms(plain.T) + 1e-300))
+        covariance = rows.T @ rows * np.outer(factors, factors)
         variances[joint] = np.diag(covariance)
-        spreads, directions = np.linalg.eigh(covariance)
-        return Noise(variances, joint, directions * np.sqrt(np.maximum(spreads, 0)))
+        return Noise(variances, joint, covariance)
 
     def variances(self, contrast: Floats, least_ratio: float = 0) -> Floats:
         """Of the combinations of eigenvalues in the rows of `contrast`."""
