@@ -39,10 +39,10 @@ def without_outliers(prepared: Prepared) -> tuple[Prepared, Outliers]:
 
 def dominance_notes(prepared: Prepared) -> list[str]:
     """A pass over all rows is made only to name those that the sample shows to dominate."""
-    data, notes = prepared.data, code_notes(prepared)
-    if not notes and not dominance.may_be_dominated(data):
+    data = prepared.data
+    if not dominance.may_be_dominated(data):
         return []
-    fit = RobustFit.of(data.sample.values)
+    fit, notes = RobustFit.of(data.sample.values), code_notes(prepared)
     share = dominance.outlying_share(data, fit)
     if share > dominance.DOMINANT_SHARE and len(numbers := with_copies(prepared, find_outliers(data, fit)).numbers):
         notes.append(

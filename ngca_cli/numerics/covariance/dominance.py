@@ -4,30 +4,45 @@ import numpy as np
 
 from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.numerics.covariance.data import Data
-from ngca_cli.numerics.covariance.outlyingness import ColumnScales
 from ngca_cli.numerics.covariance.robust import RobustFit
+from ngca_cli.numerics.covariance.yardstick import Yardstick
 from ngca_cli.numerics.distributions import beta_quantile
 from ngca_cli.numerics.linalg import squared_norms
 
 DOMINANT_SHARE = 0.5  # of the variance along some direction: more than all other rows together
 _SCREENED_ROWS, _ROWS_PER_COLUMN = 1000, 4  # the larger counts; a halved variance then stands clear of chance
-_SWOLLEN = 2.0  # a column's deviation over its robust spread; an exponential column has 1.4
+_QUARTILES_APART = 1.349  # deviations, in a Gaussian column
+_SWOLLEN = 3.0  # a column's deviation over its robust spread; a lognormal column has 2
 _FAR_ROWS = 0.01  # the Gaussian rows that the screen expects to set aside, in all
 _CODE_GAP = 5.0  # deviations of the other values between them and a code; no continuous tail leaves such a gap
 _DISTINCT_OTHERS = 3  # beside fewer values, a far one is a category of its own
 
 
 def may_be_dominated(data: Data) -> bool:
-    """A quick look at part of the sample, which spares clean tables the robust fit."""
-    values, n, p = data.sample.values[: max(_SCREENED_ROWS, _ROWS_PER_COLUMN * data.p)], data.n, data.p
-    if n < p + 3:
-        return False
-    scales = ColumnScales.of(values)
-    if np.any(data.moments.deviations > _SWOLLEN * scales.spreads):
-        return True
+    """A quick look at part of the sample, which spares clean tables the robust fit, skewed ones too."""
+    values = data.sample.values[: max(_SCREENED_ROWS, _ROWS_PER_COLUMN * data.p)]
+    return data.n >= data.p + 3 and (_has_odd_column(values, data) or _shrinks_without_far_rows(values, data))
+
+
+def _has_odd_column(values: Floats, data: Data) -> bool:
+    """One whose deviation is far above its robust spread, or that has a far value twice. Masking hides neither."""
+    ordered = np.sort(np.ascontiguousarray(values[:_SCREENED_ROWS].T))
+    quarter = len(ordered.T) // 4
+    low, high = ordered[:, quarter], ordered[:, -1 - quarter]
+    spreads = np.where(high > low, (high - low) / _QUARTILES_APART, np.inf)
+    far_low = (ordered[:, 0] == ordered[:, 1]) & (low - ordered[:, 0] > _CODE_GAP * spreads)
+    far_high = (ordered[:, -1] == ordered[:, -2]) & (ordered[:, -1] - high > _CODE_GAP * spreads)
+    return bool(np.any(far_low | far_high | (data.spectrum.scales > _SWOLLEN * spreads)))
+
+
+def _shrinks_without_far_rows(values: Floats, data: Data) -> bool:
+    n, p = data.n, data.p
     y = (values - data.moments.mean) @ data.whitener.T
+    squares = squared_norms(y)
     limit = (n - 1) * beta_quantile(p / 2, (n - p - 1) / 2, np.asarray(_FAR_ROWS / len(y)))
-    near = y[squared_norms(y) <= limit]
+    if squares.max() > limit and (own := Yardstick(n, p).stretched_to(np.sort(squares))).is_long_tailed:
+        limit = np.asarray(own.quantile(_FAR_ROWS / len(y)))
+    near = y[squares <= limit]
     if len(near) == n or len(near) <= p:
         return len(near) < n
     # The lower edge of Wachter's law, for a part of the very rows that were whitened.

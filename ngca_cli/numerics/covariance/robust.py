@@ -46,7 +46,7 @@ class RobustFit:
         return cls(centre, core.whitener / scales.spreads, core.yardstick, places[core.inside])
 
     def squares(self, values: Floats) -> Floats:
-        return squared_norms((values - self.centre) @ self.whitener.T)
+        return squared_norms((self.whitener @ (values - self.centre).T).T)
 
     def distances(self, values: Floats) -> Floats:
         return np.sqrt(self.squares(values))

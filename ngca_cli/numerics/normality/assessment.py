@@ -60,11 +60,11 @@ def assess(data: Data, draws: int | None = None, fit: RobustFit | None = None) -
         p_values = _monte_carlo(pivots | plain, views, null, draws, data.seed)
     else:
         p_values = null.p_values(pivots) | plain
-        p_values["verdict"] = float(_verdict(p_values, data.p))
+        p_values["verdict"] = float(verdict(p_values, data.p))
     return Assessment(totals, found, pairs, views, measure_effect(data, choice, totals, found, views), p_values)
 
 
-def _verdict(p_values: Mapping[str, float | Floats], p: int) -> Floats:
+def verdict(p_values: Mapping[str, float | Floats], p: int) -> Floats:
     shares = _SHARES | {"overall": _SHARES["overall"] + _OVERLAP / p}
     smallest: Floats = np.min([sidak(p_values[name], share) for name, share in shares.items()], axis=0)
     return np.maximum(smallest, 1e-300)
@@ -83,6 +83,6 @@ def _monte_carlo(observed: dict[str, float], views: Views, null: Null, draws: in
     # The shipped table only weighs the statistics against each other here; the ranks are exact regardless.
     weighed = {name: null.p_value_of_each(name, own) for name, own in scores.items()}
     scores |= {test: calibration.combine(test, weighed) for test in TESTS}
-    values["verdict"] = _verdict(values | {"overall": null.p_value_of_each("overall", scores["overall"])}, null.p)
+    values["verdict"] = verdict(values | {"overall": null.p_value_of_each("overall", scores["overall"])}, null.p)
     scores |= {name: -own for name, own in values.items()}
     return {name: float(np.mean(own >= own[0])) for name, own in scores.items()}
