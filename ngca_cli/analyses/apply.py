@@ -44,7 +44,7 @@ def transform(result: LinearResult, x: Any, *, inverse: bool = False) -> Any:
         values = np.empty((table.rows_read, len(mapping.outputs)), order="F")
 
         def fill(block: Block) -> None:
-            values[block.numbers[0] - 1 : block.numbers[-1]] = mapping.function(block.values)
+            mapping.function(block.values, values[block.numbers[0] - 1 : block.numbers[-1]])
 
         list(table.map_blocks(fill, "Scoring"))
     return of_same_kind(x, values, mapping.outputs)

@@ -17,7 +17,7 @@ from ngca_cli.tables.table import Table
 class Mapping(NamedTuple):
     inputs: list[str]
     outputs: list[str]
-    function: Callable[[Floats], Floats]
+    function: Callable[..., Floats]  # of rows, and of an array `out` to fill, if given
 
 
 def mapping_of(result: Result, inverse: bool) -> Mapping:
@@ -29,7 +29,7 @@ def mapping_of(result: Result, inverse: bool) -> Mapping:
         return Mapping(result.input.columns, result.output_names, result.scores)
     require(result.output_names, "the result has no directions, so there are no scores to turn back")
     mean, weights = result.mean, result.inverse_weights
-    return Mapping(result.output_names, result.input.columns, lambda scores: mean + scores @ weights)
+    return Mapping(result.output_names, result.input.columns, lambda z, out=None: np.add(z @ weights, mean, out=out))
 
 
 def group_mappings(result: Result, inverse: bool) -> dict[str, Mapping]:

@@ -12,6 +12,8 @@ from ngca_cli.numerics.blocks.rows import Floats
 
 SCHEMA_VERSION = 2
 
+_CACHED_CELLS = 64_000  # centred at a time, so that they are still in the processor's cache for the product
+
 Vector = Annotated[Floats, 1]
 Matrix = Annotated[Floats, 2]
 
@@ -116,9 +118,13 @@ class LinearResult(Result):
     def output_names(self) -> list[str]:
         raise NotImplementedError
 
-    def scores(self, values: Floats) -> Floats:
+    def scores(self, values: Floats, out: Floats | None = None) -> Floats:
         """Of rows that hold exactly `input.columns`. A row with a missing cell is all NaN."""
-        return (self.weights @ (values - self.mean).T).T
+        weights, step = self.weights, max(_CACHED_CELLS // len(self.mean), len(self.mean))
+        out = np.empty((len(values), len(weights)), order="F") if out is None else out
+        for low in range(0, len(values), step):
+            np.matmul(values[low : low + step] - self.mean, weights.T, out=out[low : low + step])
+        return out
 
     @property
     def inverse_weights(self) -> Floats:

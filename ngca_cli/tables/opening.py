@@ -49,7 +49,7 @@ def _build_table(source: Source, options: ReadOptions, cleanup: ExitStack) -> Ta
     automatic = options.columns is None and options.names is None
 
     numeric = [place for place in wanted if not source.columns[place].label and not source.columns[place].problem]
-    head = source.head(numeric) if numeric else np.empty((0, 0))
+    head = source.head(numeric) if numeric and options.names is None else np.zeros((1, len(numeric)))
     counters = suspected_counters(head, numeric, source.columns) if automatic and not source.is_array else {}
     blank = [numeric[place] for place in np.flatnonzero(np.isnan(head).all(axis=0))]
     sure = set(numeric).difference(counters, blank)
@@ -79,7 +79,7 @@ def _build_table(source: Source, options: ReadOptions, cleanup: ExitStack) -> Ta
     }
     if not options.tolerant:
         _require_columns(source, analysed, skipped)
-    if automatic:
+    if automatic and not source.is_array:
         _note_identifiers(source, analysed)
     return Table(source, scanner, analysed, skipped, by, options, cleanup)
 

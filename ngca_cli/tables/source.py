@@ -47,6 +47,8 @@ def check_width(origin: str, width: int) -> None:
 def unique_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
     """Repeats become name_2, name_3 and so on, never displacing a name that is given."""
     names, used = list(names), set(taken)
+    if len(used.union(names)) == len(used) + len(names):
+        return names
     reserved, copies, unique = used | set(names), dict[str, int](), []
     for name in names:
         candidate = name
