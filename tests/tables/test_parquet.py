@@ -200,7 +200,7 @@ def test_views_and_tensors_are_strings_and_lists(tmp_path, small_pieces, write):
     columns = {
         "kind": pa.array(["red", None] * 20, pa.string_view()),
         "d": pa.array(map(str, VALUES[:, 0]), pa.string_view()),
-        "e": pa.array(VALUES[::-1].tolist(), pa.list_view(pa.float64())).take(np.arange(40)[::-1]),
+        "e": pa.ListViewArray.from_arrays(np.arange(117, -1, -3), [3] * 40, VALUES[::-1].ravel()),
         "t": pa.FixedShapeTensorArray.from_numpy_ndarray(VALUES.reshape(40, 3, 1)),
     }
     source = pa.table(columns)

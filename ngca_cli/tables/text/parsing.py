@@ -89,25 +89,18 @@ class Parser:
         read = partial(self._read, data, dialect.fields, delimiter=delimiter, quote_char=has_quotes and '"')
         try:
             columns = read(texts | dict.fromkeys(plain, pa.float64()) | spare or {0: pa.string()})
-            if twice := texts.keys() & plain:
-                return self._if_whole(chunk, columns, columns | read(dict.fromkeys(twice, pa.string())), has_quotes)
         except pa.ArrowInvalid:
             return None
-        return self._if_whole(chunk, columns, columns, has_quotes)
-
-    def _if_whole(
-        self, chunk: Chunk, columns: dict[int, Arrow], texts: dict[int, Arrow], quotes: bool
-    ) -> Parsed | None:
-        """Arrow lets a stray quote swallow rows, and takes bare separators for missing cells."""
-        data, rows, numbers = chunk.data, len(next(iter(columns.values()))), [columns[own] for own in self._plain]
-        last_line = data[data.rfind(b"\n", 0, -1) + 1 :]
-        if quotes and (rows != count_lines(data) + (not data.endswith(b"\n")) or last_line.count(b'"') % 2):
+        rows, numbers = len(next(iter(columns.values()))), [columns[own] for own in plain]
+        # Arrow lets a stray quote swallow rows, and takes bare separators for missing cells.
+        if has_quotes and not _has_a_row_a_line(data, rows):
             return None
-        if all(column.null_count for column in numbers):
-            bare = rb'\n[%b \t"]+\r?\n' % re.escape(self.dialect.splitter.delimiter.encode())
-            if re.search(bare, b"\n%b\n" % data):
-                return None
-        return Parsed(matrix_of(numbers, row_major=True) if numbers else np.empty((rows, 0)), texts)
+        bare = rb'\n[%b \t"]+\r?\n' % re.escape(delimiter.encode())
+        if all(column.null_count for column in numbers) and re.search(bare, b"\n%b\n" % data):
+            return None
+        if twice := texts.keys() & plain:  # counters, whose text is carried
+            columns |= read(dict.fromkeys(twice, pa.string()))
+        return Parsed(matrix_of(numbers, row_major=True) if numbers else np.empty((rows, 0)), columns)
 
     def _rows(self, chunk: Chunk, bare: list[int]) -> Iterator[Record]:
         """Without blank rows, of which `bare` gets those with separators. Rows of the wrong length are refused."""
@@ -170,6 +163,11 @@ class Parser:
                     *distinct_texts(cells), number_format
                 )
         parsed.values = values
+
+
+def _has_a_row_a_line(data: bytes, rows: int) -> bool:
+    last_line = data[data.rfind(b"\n", 0, -1) + 1 :]
+    return rows == count_lines(data) + (not data.endswith(b"\n")) and last_line.count(b'"') % 2 == 0
 
 
 def _wrong_length(chunk: Chunk, line: int, cells: list[str], width: int) -> str:

@@ -51,7 +51,10 @@ def converted(array: Arrow, kind: Arrow) -> Arrow:
         return converted(pc.run_end_decode(array), kind)
     if types.is_dictionary(kind) and not types.is_dictionary(array.type):
         array = converted(array, kind.value_type).dictionary_encode()
-    return array.cast(kind, safe=False)  # an integer past 2⁵³ may round to a float
+    try:
+        return array.cast(kind, safe=False)  # an integer past 2⁵³ may round to a float
+    except pa.ArrowNotImplementedError:  # views, in all but recent versions of Arrow
+        return pa.array(array.to_pylist(), kind)
 
 
 def with_categories(schema: Arrow, written: Arrow) -> Arrow:
