@@ -61,9 +61,10 @@ class _Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _table(self, X: Any, reset: bool) -> Any:
         """A table with names may hold labels, so it is passed on as it is."""
-        is_named = hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns)
-        if is_named and (reset or hasattr(self, "feature_names_in_")):
-            return validate_data(self, X, reset=reset, skip_check_array=True)
+        if hasattr(X, "columns"):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            if hasattr(self, "feature_names_in_") and all(isinstance(name, str) for name in X.columns):
+                return X
         array = validate_data(self, X, reset=reset, ensure_all_finite="allow-nan", ensure_min_samples=1 + reset)
         return pd.DataFrame(array, columns=self.feature_names_in_) if hasattr(self, "feature_names_in_") else array
 

@@ -1,6 +1,5 @@
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -50,7 +49,7 @@ def test_names_pass_through_a_pipeline_without_a_dropped_column(iris):
     frame = iris.iloc[:, :4].assign(constant=1.0).iloc[:, ::-1]
     pipeline = make_pipeline(StandardScaler(), Whitener()).fit(frame)
     assert list(pipeline.get_feature_names_out()) == list(frame.columns[1:])
-    assert Whitener().set_output(transform="polars").fit_transform(pl.from_pandas(frame)).columns == list(frame)[1:]
+    assert Whitener().set_output(transform="polars").fit_transform(frame).columns == list(frame)[1:]
 
 
 def test_a_grid_search_finds_the_direction_that_holds_the_classes():

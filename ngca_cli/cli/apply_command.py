@@ -6,7 +6,8 @@ from typer import Argument, Option
 
 import ngca_cli
 from ngca_cli.cli.flags import Inputs, Verbosity, split_off, taking
-from ngca_cli.cli.reporting import progress, say
+from ngca_cli.cli.reporting import progress
+from ngca_cli.cli.streams import say
 from ngca_cli.options.reading import Format
 
 

@@ -14,7 +14,7 @@ from ngca_cli.errors import NgcaError, listing, require
 from ngca_cli.tables.files import file_source
 from ngca_cli.tables.read_options import ReadOptions
 from ngca_cli.tables.scan.scanning import Scanner
-from ngca_cli.tables.select.by_content import confirm_labels, find_totals, suspected_counters
+from ngca_cli.tables.select.by_content import Counter, confirm_labels, find_totals, is_old_index, suspected_counters
 from ngca_cli.tables.select.by_name import Finder, mark_missing
 from ngca_cli.tables.source import Positions, Source
 from ngca_cli.tables.table import Table
@@ -48,11 +48,7 @@ def _build_table(source: Source, options: ReadOptions, cleanup: ExitStack) -> Ta
     wanted, reasons = _wanted_columns(source, finder, by, options)
     automatic = options.columns is None and options.names is None
 
-    numeric = [place for place in wanted if not source.columns[place].label and not source.columns[place].problem]
-    head = source.head(numeric) if numeric and options.names is None else np.zeros((1, len(numeric)))
-    counters = suspected_counters(head, numeric, source.columns) if automatic and not source.is_array else {}
-    blank = [numeric[place] for place in np.flatnonzero(np.isnan(head).all(axis=0))]
-    sure = set(numeric).difference(counters, blank)
+    counters, blank, sure = _first_look(source, wanted, automatic, options.names is None)
     doubtful = [place for place in range(len(source.columns)) if place not in sure]
     source.naming = _naming_columns(source, reasons, counters)
     source.load(wanted, doubtful if options.carry else sorted({*source.naming, *([] if by is None else [by])}))
@@ -102,6 +98,25 @@ def _wanted_columns(
             wanted = [place for place in wanted if place not in reasons]
     others = set(everything).difference(wanted)
     return wanted, {place: reasons.get(place, "not chosen") for place in others}
+
+
+def _first_look(
+    source: Source, wanted: Positions, automatic: bool, finds_blanks: bool
+) -> tuple[dict[int, Counter], list[int], set[int]]:
+    """The number columns that the first rows show to be perhaps counters, perhaps empty, and surely data."""
+    columns = source.columns
+    numeric = [place for place in wanted if not columns[place].label and not columns[place].problem]
+    if not numeric or not finds_blanks:
+        return {}, [], set(numeric)
+    head, counters = source.head(numeric), {}
+    blank = [numeric[slot] for slot in np.flatnonzero(np.isnan(head).all(axis=0))]
+    if automatic and not source.is_array:
+        counters = suspected_counters(head, numeric, columns)
+        for place, cells in zip(numeric, head.T, strict=True):
+            if place not in counters and is_old_index(columns[place], cells):
+                columns[place].index = "row names"
+    sure = {place for place in numeric if not (automatic and columns[place].index)}
+    return counters, blank, sure.difference(counters, blank)
 
 
 def _naming_columns(source: Source, reasons: dict[int, str], counters: Container[int]) -> list[int]:

@@ -59,6 +59,10 @@ def test_counters_are_labels_unless_chosen(source, name):
     assert_clean(read(table, columns=name), COUNTERS[name][:, None], [name])
 
 
+def test_an_index_of_prices_is_data(source):
+    assert read(source(index=VALUES[:, 0])).skipped == {}
+
+
 def test_nothing_in_an_array_is_a_counter_or_a_total():
     values = np.column_stack([VALUES, *COUNTERS.values()])
     values[-1, :3] = values[:-1, :3].sum(axis=0)
@@ -71,7 +75,7 @@ def test_a_cycle_is_data_also_when_each_file_holds_one_turn(save):
     assert read(days).columns == (*NAMES, "hour")
 
 
-@pytest.mark.parametrize("name", ["Unnamed: 0", "Unnamed: 0.1", "level_0", "...1", "__index_level_0__"])
+@pytest.mark.parametrize("name", ["Unnamed: 0", "Unnamed: 0.1", "index", "level_0", "...1", "__index_level_0__"])
 def test_an_old_index_is_a_label_wherever_it_stands(source, name):
     found = read(source(**{name: np.random.default_rng(0).permutation(ROWS)}))
     assert_clean(found)
@@ -160,6 +164,7 @@ VECTORS = {
     "Python": lambda row: str(row.tolist()),
     "NumPy": lambda row: np.array2string(row, max_line_width=12),
     "NumPy's scalars": lambda row: str(list(row)),
+    "a tuple": lambda row: str(tuple(row.tolist())),
     "JSON": lambda row: str(row.tolist()).replace(" ", ""),
     "PostgreSQL": lambda row: "{" + ",".join(map(str, row)) + "}",
 }

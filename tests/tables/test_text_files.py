@@ -207,6 +207,18 @@ def test_stray_quotes_around_a_separator_are_refused_with_both_lines(save):
     assert "line 11 has 5 fields where 4 are expected, and a quote is not closed (the next is in line 31)" in message
 
 
+@pytest.mark.parametrize("strays", [('y,{},"12 inch', 'y",{},x'), ('"y,{},x', 'y,{},12 inch"')])
+def test_stray_quotes_in_different_columns(save, strays):
+    forms = ["y,{},x"] * 40
+    forms[9], forms[30] = strays
+    assert_clean(read(save([f"d,{HEADER},e", *map(str.format, forms, ROWS)])))
+
+
+def test_a_table_of_texts_alone_has_its_header_first(save):
+    with open_table(save("a,b\nx,y\nu,v\nx,v\nu,y\n"), ReadOptions(tolerant=True)) as table:
+        assert (table.skipped, table.rows_read) == ((("a", "text"), ("b", "text")), 4)
+
+
 LONG_CELLS = {
     "200 kB": "word, " * 35_000,
     "400 lines": "\n".join(f"line {line}, of a poem; and, so, on" for line in range(400)),
@@ -235,6 +247,7 @@ def test_cells_of_several_lines_cross_chunks_beside_inch_marks(save, small_piece
 
 PREAMBLES = {
     "pairs": ["Instrument,XR-200", "Gain,5", "Rate,100.5", "Operator,lab 2"],
+    "words alone": ["Instrument,XR-200", "Operator,lab 2"],
     "numbers first": ["Gain,5", "Rate,100.5", ""],
     "sections": ["[Header]", "Version,1.2", "Date,2024-01-02", "", "[Data]"],
     "with units": ["Gain,5,dB", "Rate,100.5,Hz", "Model,XR-200"],
@@ -250,7 +263,7 @@ def test_a_preamble_is_passed_over_or_the_error_names_the_option(save, kind, wid
     values, names = VALUES[:, :width], NAMES[:width]
     path = save([*PREAMBLES[kind], *lines(values, names)])
     assert_clean(read(path, skip_rows=len(PREAMBLES[kind])), values, names)
-    if kind == "longer than the sample" or (kind, width) in {("long", 1), ("long", 3), ("quoted", 2)}:
+    if kind == "longer than the sample" or (kind, width) in {("long", 1), ("long", 3)}:
         assert "--skip-rows" in refusal(path)
     else:
         assert_clean(read(path), values, names)
@@ -281,6 +294,11 @@ def test_files_joined_by_cat_read_as_they_do_apart(save, kind):
     assert_clean(joined, apart.values, apart.columns)
     assert np.isfinite(joined.values).all(axis=1).sum() == 120
     assert "repeats of the header in" in joined.notes
+
+
+def test_a_joined_file_may_be_empty_but_not_in_another_order(save):
+    assert_clean(read(save([HEADER, HEADER, *ROWS, HEADER])))
+    assert "give them apart" in refusal(save([HEADER, *ROWS, "c,b,a", *ROWS]))
 
 
 def test_a_row_that_equals_a_header_of_numbers_is_data(save):

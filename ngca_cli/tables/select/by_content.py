@@ -56,6 +56,11 @@ class Counter(NamedTuple):
         return bool(steps >= STEP_SHARE * total or (steps + restarts == total and steps >= RUN_SHARE * total))
 
 
+def is_old_index(column: Column, head: Floats) -> bool:
+    """What pandas' `reset_index` makes of row numbers, in whatever order the rows are by then."""
+    return column.name == "index" and len(set(head[head == np.round(head)])) == len(head) >= MIN_COUNTER_ROWS
+
+
 def suspected_counters(head: Floats, positions: Positions, columns: Sequence[Column]) -> dict[int, Counter]:
     """The columns that only count in the first rows, the last of which may be a total."""
     head = head[:-1]

@@ -28,7 +28,7 @@ from ngca_cli.tables.source import (
     origin_of,
     pick,
 )
-from ngca_cli.tables.text.cells import NUMBER, Tally
+from ngca_cli.tables.text.cells import NUMBER, TEXT, Tally
 from ngca_cli.tables.text.chunks import Chunk, read_chunks
 from ngca_cli.tables.text.dialect import WORDS, Dialect, find_dialect
 from ngca_cli.tables.text.header import SETTING_CELLS
@@ -139,7 +139,7 @@ class DelimitedSource(Source):
             else:
                 tally.judge(first.columns[place], self.locate)
             if problem := first.columns[place].problem:
-                first.columns[place].problem = self._hinted(problem)
+                first.columns[place].problem = self._hinted(problem, place)
         self.unkept = {at for at, column in enumerate(self.columns) if column.problem and column.field not in roles[2]}
 
     def _parse_file(self, part: _StoredPart, parser: Parser, chunks: Iterator[Chunk], places: dict[int, int]) -> None:
@@ -174,8 +174,11 @@ class DelimitedSource(Source):
     def _require_plain(self, place: int) -> None:
         """A column that began with plain numbers cannot become a label, so the rest of the file need not be read."""
         if fault := self._tallies[place].fault(self._dialect.columns[place].name, self.locate, unit=NUMBER):
-            raise NgcaError(self._hinted(fault))
+            raise NgcaError(self._hinted(fault, place))
 
-    def _hinted(self, fault: str) -> str:
-        """A table as narrow as a preamble of settings may be one, and the odd cell a name of the real table below."""
-        return fault + "; pass over a preamble with --skip-rows" * (len(self._dialect.columns) <= SETTING_CELLS)
+    def _hinted(self, fault: str, place: int) -> str:
+        """The odd cell may be a name: of a joined file, or of the real table below a preamble of settings."""
+        columns = self._dialect.columns
+        if self._tallies[place].firsts.get(TEXT, (0, None))[1] in {column.name for column in columns}:
+            return f"{fault.partition('; correct it')[0]}; if files with unlike headers were joined, give them apart"
+        return fault + "; pass over a preamble with --skip-rows" * (len(columns) <= SETTING_CELLS)

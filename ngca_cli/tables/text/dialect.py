@@ -74,7 +74,8 @@ class Dialect:
         short = rb"(?:(?:[^\n%b]*%b){0,%d}[^\n%b]*\n)" % (mark, mark, max(self.fields - 2, 0), mark)
         above = b"%b|%b{%d}" % (lines(titles.data), short, count_lines(titles.data) * (self.fields > 1))
         self.header = header.data.splitlines()[0]
-        self.repeat = b"(?m)^(?:%b)?(?:%b)?%b" % (codecs.BOM_UTF8, above, lines(header.data.rstrip(b"\r\n")))
+        own = b"\n".join(dict.fromkeys(header.data.rstrip(b"\r\n").splitlines()))  # the first file may have had no rows
+        self.repeat = b"(?m)^(?:%b)?(?:%b)?%b" % (codecs.BOM_UTF8, above, lines(own))
 
     def joined_files(self, chunk: Chunk) -> Iterator[Chunk]:
         """The pieces between repeats of the header."""

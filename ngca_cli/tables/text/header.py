@@ -92,16 +92,16 @@ class _Sample:
             below_setting = self._is_setting(cells) or (below_setting and index not in worded)
         # A comment, or a row that is a field short, is a title if another row can be the header.
         exact = [index for index in worded if self._is_exact(self.records[index][1])] or worded[-1:]
-        if (
-            exact
-            and self.fields <= SETTING_CELLS
-            and (has_settings or len(exact) > 1 + MAX_UNIT_ROWS or self.fields == 1)
-        ):
+        if exact and self.numeric and self.fields <= SETTING_CELLS and (has_settings or self._are_too_many(exact)):
             # Lines of a preamble are as full as so narrow a header, which is then the last of them but for units.
             full = [index for index in exact if self.filled(index) == max(map(self.filled, exact))]
             return next((at for at in reversed(full) if not any(map(_UNIT.fullmatch, self.records[at][1]))), full[0])
         # The first cell does not count, because the header leaves it blank above row names.
         return max(exact, key=lambda index: sum(map(bool, (self.aligned(index) or [])[1:])), default=None)
+
+    def _are_too_many(self, worded: Sequence[int]) -> bool:
+        """Whether these rows take more lines than names and units would in so narrow a table."""
+        return self.records[worded[-1]][0] - self.records[worded[0]][0] >= self.fields
 
     def _is_setting(self, cells: Sequence[str]) -> bool:
         """A line of a preamble such as 'Gain,5,dB'."""

@@ -30,13 +30,14 @@ class Splitter:
         return re.compile(rf"({on_one_line}|{on_several}|[^{marks}\n]*+)({gap})?")
 
     def records(self, text: str, line: int) -> Iterator[Record]:
-        start = 0
+        start = width = 0
         while start < len(text):
             line_end = _line_end(text, start)
             cells, end = self._row(text, start, line_end)
-            if end > line_end and self._holds_rows(text[start:end], len(cells)):
+            if end > line_end and any(self._holds_rows(text[start:end], count) for count in {width, len(cells)}):
                 cells, end = self._line(text[start:line_end]), line_end
             yield line, cells
+            width = len(cells) or width
             start, line = end + 1, line + 1 + (text.count("\n", start, end) if end > line_end else 0)
 
     def _row(self, text: str, start: int, end: int) -> tuple[list[str], int]:

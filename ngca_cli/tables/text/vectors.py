@@ -14,11 +14,14 @@ EVEN_SHARE = 0.8  # of the first cells; lists of all lengths, such as tags, are 
 
 _NOT_NUMBER = r"np\.float[0-9]+\(|[][{}(),]"
 _NUMBER = r"(?:np\.float[0-9]+\()?(?:[-+]?[0-9.]++(?:e[-+]?[0-9]++)?|nan)\)?"
-_VECTOR = re.compile(rf"\s*[\[{{]\s*{_NUMBER}(?:[,\s]++{_NUMBER})++\s*[\]}}]\s*", re.IGNORECASE)
+_NUMBERS = re.compile(rf"{_NUMBER}(?:[,\s]++{_NUMBER})++", re.IGNORECASE)
 
 
 def is_vector(text: str) -> bool:
-    return bool(_VECTOR.fullmatch(text))
+    """A pair in round brackets is none, but a place or an interval."""
+    text = text.strip()
+    closes = text[:1] + text[-1:] in ("[]", "{}") or (text[:1] + text[-1:] == "()" and text.count(",") > 1)
+    return closes and bool(_NUMBERS.fullmatch(text[1:-1].strip()))
 
 
 def vector_length(cells: Iterable[str], missing: frozenset[str]) -> int:

@@ -43,7 +43,7 @@ class _Member:
     def _stored(self) -> dict[str, str]:
         """The name in the file of each stored field."""
         names = self.file.schema.names
-        return dict(zip(unique_names(name or f"x{place}" for place, name in enumerate(names, 1)), names, strict=True))
+        return dict(zip(unique_names(names), names, strict=True))
 
     @cached_property
     def _ranges(self) -> dict[str, range]:

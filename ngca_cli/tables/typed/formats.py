@@ -99,7 +99,7 @@ class IpcFile(BatchFile):
             needs_pandas(schema)
         with self._opened([]) as (self.schema, batches):
             first = next(batches, None)
-            self.row_bytes = first.nbytes // max(first.num_rows, 1) if first else 0
+            self.row_bytes = first.get_total_buffer_size() // max(first.num_rows, 1) if first else 0
         with self._opened([0] * bool(len(schema))) as (_, batches):
             self.group_rows = [sum(batch.num_rows for batch in batches)]
 

@@ -51,6 +51,9 @@ def converted(array: Arrow, kind: Arrow) -> Arrow:
         return converted(pc.run_end_decode(array), kind)
     if types.is_dictionary(kind) and not types.is_dictionary(array.type):
         array = converted(array, kind.value_type).dictionary_encode()
+    if types.is_dictionary(kind):
+        values = converted(array.dictionary, kind.value_type)
+        return pa.DictionaryArray.from_arrays(array.indices.cast(kind.index_type), values, ordered=kind.ordered)
     try:
         return array.cast(kind, safe=False)  # an integer past 2⁵³ may round to a float
     except pa.ArrowNotImplementedError:  # views, in all but recent versions of Arrow

@@ -37,7 +37,9 @@ def check_list_length(origin: str, name: str, length: int) -> None:
 
 def list_lengths(lists: Arrow) -> Floats:
     """NaN for a null list, and for an empty one, which also stands for a missing value."""
-    lengths = matrix_of([lists.value_lengths()])[:, 0]
+    import pyarrow.compute as pc  # slow to import
+
+    lengths = matrix_of([pc.list_value_length(lists)])[:, 0]
     return np.where(lengths == 0, np.nan, lengths)
 
 
