@@ -35,20 +35,19 @@ def projector_ci(x: Any, options: ProjectorOptions, draw: Draw) -> ProjectorResu
     check_outputs([options.output, options.plot], paths_in(options.reference))
     references = {} if options.reference is None else open_references(options.reference)
     require(None in references or not references or options.by, "--reference holds groups, so it needs --by")
-    options = settled_by(references, options)
+    options = replace(settled_by(references, options), draws=options.draw_count)
+    least = round(1 / false_alarm_rate(options.level)) - 1
+    require(
+        options.draw_count >= least,
+        f"{options.draws:,} draws are too few for this --level; use --draws {least} or more",
+    )
 
     def run(table: Table, groups: int) -> ProjectorResult:
         reference = references.get(table.group, references.get(None))
         require(reference or not references, f"{table.name} is not among the groups of --reference")
-        return _analysed(table, _with_draws(options, groups if references else 1), reference, groups)
+        return _analysed(table, options, reference, groups)
 
     return analyse(x, options, run, draw)
-
-
-def _with_draws(options: ProjectorOptions, comparisons: int) -> ProjectorOptions:
-    count, least = options.draw_count(comparisons), round(1 / false_alarm_rate(options.level, comparisons)) - 1
-    require(count >= least, f"{count:,} draws are too few for this --level; use --draws {least} or more")
-    return replace(options, draws=count)
 
 
 def _analysed(table: Table, options: ProjectorOptions, reference: Reference | None, groups: int) -> ProjectorResult:

@@ -15,7 +15,7 @@ from ngca_cli.errors import NgcaError, quoted, require
 from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.numerics.distributions import normal_score
 from ngca_cli.numerics.linalg import largest_angle, orthonormal, projector_distance
-from ngca_cli.numerics.projectors.invariance import Baseline, drift_p_value, frame
+from ngca_cli.numerics.projectors.invariance import Baseline, distance_p_value, drift_p_value, frame
 from ngca_cli.numerics.projectors.principal import Principal
 from ngca_cli.numerics.significance import is_significant
 from ngca_cli.options.projector_options import ProjectorOptions, parse_block
@@ -100,9 +100,9 @@ class Reference:
         )
         if not found.widest:
             return 1.0
+        by_distance = distance_p_value(model, distance, baseline) if found.separated else 1.0
         if model.lost.any():  # the reference lies partly outside the working components
-            both = model.distances * (1 + baseline.error / model.distances.mean())
-            return float((1 + np.sum(both >= distance)) / (1 + len(both)))
+            return by_distance
         if len(levers := model.principal.levers):  # one such row would swell the noise until it hid any drift
             with suppress(NgcaError):
                 rest = prepared.without(levers)
@@ -111,7 +111,7 @@ class Reference:
         within = other @ prepared.reduction.axes.T if prepared.reduction else other
         axes = frame(prepared.data, within, model.block, standardize=standardize)
         view = Principal.along(prepared.data, axes, standardize=standardize, serial=prepared.input.serial)
-        return drift_p_value(view, model.block, baseline, model.draws, model.options.seed)
+        return drift_p_value(view, model.block, baseline, 1.0 if found.dominant_rows() else by_distance)
 
 
 def _plain_basis(source: Any) -> Reference:

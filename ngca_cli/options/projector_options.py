@@ -78,8 +78,9 @@ class ProjectorOptions(Inferring):
     def block(self) -> range | None:
         return None if self.components is None else parse_block(self.components)
 
-    def draw_count(self, comparisons: int = 1) -> int:
-        return self.draws or int(min(max(_DRAWS_BEYOND * comparisons / round(1 - self.level, 12), _DRAWS), MOST_DRAWS))
+    @property
+    def draw_count(self) -> int:
+        return self.draws or int(min(max(_DRAWS_BEYOND / round(1 - self.level, 12), _DRAWS), MOST_DRAWS))
 
     def parameters(self) -> dict[str, Any]:
         reference = self.reference

@@ -9,11 +9,10 @@ import numpy as np
 
 from ngca_cli.numerics.blocks import sampling
 from ngca_cli.numerics.blocks.rows import Block, Floats, Held, Ints, Mapped, Rows, Without
-from ngca_cli.numerics.covariance.moments import Moments, Spectrum
+from ngca_cli.numerics.covariance.moments import Moments, Spectrum, centred_product
 from ngca_cli.numerics.covariance.rank import accurate_spectrum
 
 _CELLS_WORTH_ROUNDING = 4_000_000  # a pass over fewer takes under 20 ms anyway
-_CELLS_AT_ONCE = 1_000_000  # so that centring makes no second copy of a large sample
 
 
 @dataclass(frozen=True)
@@ -62,11 +61,7 @@ class Data:
 
     @cached_property
     def white_sample(self) -> Floats:
-        values, step = self.sample.values, max(_CELLS_AT_ONCE // self.p, 1)
-        white = np.empty(values.shape)
-        for rows in (slice(start, start + step) for start in range(0, len(values), step)):
-            np.matmul(values[rows] - self.moments.mean, self.whitener.T, out=white[rows])
-        return white
+        return centred_product(self.sample.values, self.moments.mean, self.whitener.T)
 
     @property
     def _precision(self) -> type[np.floating[Any]]:
@@ -80,11 +75,11 @@ class Data:
         rounded = weights.astype(self._precision)
         return self._centred(lambda centred: (rounded @ centred.T).T)
 
-    def standardized(self, scales: Floats) -> Rows:
+    def standardized(self, scales: Floats) -> Mapped:
         factors = (1 / scales).astype(self._precision)
         return self._centred(lambda centred: np.multiply(centred, factors, out=centred))
 
-    def _centred(self, function: Callable[[Floats], Floats]) -> Rows:
+    def _centred(self, function: Callable[[Floats], Floats]) -> Mapped:
         mean, precision = self.moments.mean, self._precision
 
         def mapped(values: Floats) -> Floats:

@@ -1,10 +1,14 @@
 """Means and covariances that merge, and the spectrum of a correlation matrix."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 
 import numpy as np
 
 from ngca_cli.numerics.blocks.rows import Floats
+
+_STRIP_CELLS = 1_000_000  # so that centring makes no second copy of a large sample
 
 
 @dataclass(frozen=True)
@@ -78,10 +82,23 @@ class Spectrum:
         return self.root / self.scales[:, None] if standardize else self.root
 
 
+def _strips(values: Floats) -> list[slice]:
+    step = max(_STRIP_CELLS // max(values.shape[1], 1), 1)
+    return [slice(start, start + step) for start in range(0, len(values), step)]
+
+
+def centred_product(values: Floats, mean: Floats, matrix: Floats) -> Floats:
+    """(values − mean) @ matrix."""
+    product = np.empty((len(values), matrix.shape[1]), np.result_type(values, mean, matrix))
+    for rows in _strips(values):
+        np.matmul(values[rows] - mean, matrix, out=product[rows])
+    return product
+
+
 def whitened(values: Floats) -> tuple[Floats, Floats]:
     """Rows y with mean 0 and yᵀy = n I, and the matrix W that makes them from the centred `values`."""
-    moments = Moments.of(values)
+    moments = reduce(add, (Moments.of(values[rows]) for rows in _strips(values)))
     # A sample can miss the few rows in which a column varies; the floor leaves such a direction at zero.
     variances, axes = np.linalg.eigh(moments.scatter / moments.count)
     matrix = (axes / np.sqrt(np.maximum(variances, max(1e-14 * variances[-1], 1e-300)))) @ axes.T
-    return (values - moments.mean) @ matrix, matrix
+    return centred_product(values, moments.mean, matrix), matrix

@@ -62,11 +62,16 @@ def _printed_units(values: Floats) -> tuple[Floats, Floats]:
 
 
 def _may_be_rounding(spectrum: Spectrum, sample: Floats) -> bool:
-    """The least gap between a column's highest or lowest values is at least the unit that they are rounded to."""
+    """The least gap between a column's highest or lowest values is at least the unit that they are rounded to.
+
+    And a rounded column has ties, or few digits.
+    """
     gaps = np.diff(np.sort(sample[:_GLANCE_ROWS], axis=0), axis=0)
     ends = np.array([gaps[:_END_GAPS], gaps[-_END_GAPS:]])
-    units = np.where(ends > 0, ends, np.inf).min(axis=1) / spectrum.scales
-    return bool(spectrum.values[-1] < units.max() ** 2 / 2)
+    is_coarse = (np.where(ends > 0, ends, np.inf).min(axis=1) / spectrum.scales).max(axis=0) ** 2 / 2 > spectrum.values[
+        -1
+    ]
+    return bool(is_coarse.any() and (not gaps[:, is_coarse].all() or _printed_units(sample[:2, is_coarse])[1].any()))
 
 
 def rounded_dependents(rows: Rows, moments: Moments, spectrum: Spectrum, sample: Floats) -> dict[int, Ints]:

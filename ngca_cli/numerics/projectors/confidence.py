@@ -24,7 +24,7 @@ class Uncertainty:
 
     @property
     def draws(self) -> int:
-        return self.options.draw_count()
+        return self.options.draw_count
 
     @cached_property
     def noise(self) -> Noise:

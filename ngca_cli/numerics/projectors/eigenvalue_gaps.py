@@ -73,7 +73,7 @@ def _winners_curse(width: float, rivals: int) -> float:
     """Given a gap of g standard errors where the true one is δ, twice the angle is von Mises with concentration gδ,
     not g². And the widest of several gaps is too wide by their expected maximum (Blom 1958), at most.
     """
-    excess = normal_score(0.625 / (rivals + 0.25))
+    excess = float(normal_score(0.625 / (rivals + 0.25)))
     return float(1 / (1 - excess / max(width, excess + 1)))
 
 
