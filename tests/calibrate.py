@@ -1,11 +1,13 @@
-"""Regenerate ngca_cli/numerics/calibration.npy: `make calibration`, about 45 minutes on two cores.
+"""Regenerate calibration.npy and calibration.json in ngca_cli/numerics/normality: `make calibration`.
 
+It takes about 45 minutes on two cores.
 Gaussian tables are simulated on a grid of shapes. Each statistic's centre and spread are smoothed along the
 row count, and its standardized quantiles are pooled over neighbouring shapes. The combined tests are then
 calibrated in the same way, on p-values from the first stage.
 """
 
 import argparse
+import json
 import pickle
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -15,14 +17,15 @@ from numpy.polynomial import Chebyshev
 
 from ngca_cli.numerics.blocks.threads import single_threaded_blas
 from ngca_cli.numerics.distributions import normal_score
-from ngca_cli.numerics.normality import calibration, evidence, sizes
+from ngca_cli.numerics.normality import calibration, evidence, pursuit, sizes
 from ngca_cli.numerics.normality.calibration import COLUMN_COUNTS, NAMES, ROW_POSITIONS, STATISTICS, TAIL_AREAS, TESTS
 
-MILLISECONDS_A_SHAPE = 8000
+RECORD_PATH = calibration.TABLE_PATH.with_suffix(".json")
+MILLISECONDS_A_SHAPE = 8000  # sets the whole run's cost
 # With nearly as many columns as rows, some statistics hardly vary or press against a bound. Blurring their law,
 # more so there, keeps an error of interpolation from looking like evidence.
 BLUR, SQUARE_BLUR = 0.01, 0.07
-SQUEEZE = 1.5
+SQUEEZE = 1.5  # see `smooth`
 
 
 def shapes():
@@ -114,6 +117,22 @@ def fit(draws):
     return table
 
 
+def record():
+    """What the table is made for: its layout, the statistics' settings, and their values on three seeded tables."""
+    probes = [(40, 1), (80, 3), (60, 12)]
+    return {
+        "settings": {
+            "names": list(NAMES),
+            "shares": TESTS,
+            "shapes": " ".join(f"{n}x{p}" for n, p in shapes()),
+            "tail_areas": TAIL_AREAS.tolist(),
+            "rows": " ".join(f"{sizes.pair_rows(p)}/{sizes.search_rows(p)}" for p in COLUMN_COUNTS),
+            "search": repr((pursuit.FREQUENCIES, pursuit.STAGES, pursuit.LONGEST_STEPS)),
+        },
+        "values": {f"{n}x{p}": evidence.gaussian_pivots(n, p, np.random.default_rng(0)) for n, p in probes},
+    }
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, help="keep the simulations in this file, and reuse those that it has")
@@ -129,6 +148,7 @@ def main():
         shape: {name: np.hstack([part[name] for part in own]) for name in STATISTICS} for shape, own in parts.items()
     }
     np.save(calibration.TABLE_PATH, fit(draws).astype(np.float32))
+    RECORD_PATH.write_text(json.dumps(record(), indent=1) + "\n")
 
 
 if __name__ == "__main__":

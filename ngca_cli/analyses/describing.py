@@ -8,8 +8,8 @@ from ngca_cli.numerics.linalg import leading
 from ngca_cli.numerics.normality.marginals import Marginal
 from ngca_cli.results.base import ExtremeRow, Histogram
 
-_EXTREME_ROWS = 20
-_HISTOGRAM_BINS = 16
+_EXTREME_ROWS = 20  # twice what the terminal shows
+_HISTOGRAM_BINS = 16  # a character each in the terminal
 
 
 def extreme_rows(by_squared_norm: Extremes) -> list[ExtremeRow]:

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 import ngca_cli as ngca
 from ngca_cli.numerics.covariance.data import Data
 from ngca_cli.numerics.normality.assessment import assess
 from ngca_cli.numerics.normality.marginals import Marginal
+from ngca_cli.numerics.normality.views import Views
 from ngca_cli.numerics.planted import Planted
 from tests.truth import correlated, gaussian
 
@@ -138,3 +140,71 @@ def test_one_gross_outlier_has_its_full_effect(seed):
     assert result.effect_size == pytest.approx(Marginal.of(x[:, 0]).distance, abs=0.05)
     assert result.moment_deviations["3"] >= 0.99 * result.column_shapes[0].skewness
     assert not result.check.passed
+
+
+@pytest.mark.parametrize("n", [8, 11, 12, 500])
+def test_the_column_test_is_shapiro_and_wilks(n):
+    x = np.random.default_rng(n).gamma(5, size=(n, 1))
+    test = ngca.gaussian_test(x, serial=False).tests["one-column"]
+    assert (test.statistic, test.p_value) == pytest.approx(tuple(stats.shapiro(x)), rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("fault", "told"),
+    [
+        (lambda v: v.clip(max=np.quantile(v, 0.98)), "as if clipped"),
+        (lambda v: np.where(np.arange(len(v)) % 30 == 0, v.mean(), v), "as if imputed"),
+        (lambda v: v.argsort().argsort(), "own: 'x3'"),
+    ],
+)
+def test_a_fault_in_one_of_many_correlated_columns_is_found(fault, told):
+    x = correlated(400, 30, np.random.default_rng(0))
+    x[:, 2] = fault(x[:, 2])
+    result = ngca.gaussian_test(x, level=0.999)
+    assert [column.name for column in result.column_shapes if column.p_value < 0.001] == ["x3"]
+    assert any(told in finding for finding in result.findings)
+
+
+def test_clusters_in_the_first_component_of_a_wide_table_are_found():
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((400, 120)) + 0.3 * np.outer(rng.choice([-1, 1], 400), np.ones(120))
+    result = ngca.gaussian_test(x)
+    assert result.tests["components"].p_value < 1e-6 < result.tests["direction"].p_value
+    assert result.worst_direction.shape == "clusters"
+
+
+@pytest.mark.parametrize("step", [0.01, 0.1, 0.5])
+def test_rounding_is_no_fault_of_a_column(step):
+    tables = (Data.held(np.round(gaussian(1500, 2, seed) / step)) for seed in range(40))
+    assert np.mean([Views.of(data).own_p_values()[:2] < 0.05 for data in tables]) <= 0.1
+
+
+def test_verdict_interval_and_check_agree():
+    laws = np.random.default_rng(0)
+    results = [ngca.gaussian_test(laws.standard_t(14, (150, 4)), tolerance=0.004) for _ in range(60)]
+    assert 10 < sum(result.gaussian for result in results) < 50
+    for result in results:
+        low, high = result.effect_interval
+        assert low <= result.effect_size <= high
+        assert (low > 0, low > 0.004) == (not result.gaussian, not result.check.passed)
+
+
+def test_the_largest_moments_are_those_of_the_best_direction():
+    x = np.random.default_rng(0).gamma(3, size=(200, 2)) @ [[1, 0.6], [0.4, 1]]
+    angles = np.linspace(0, np.pi, 2000)
+    scores = x @ [np.cos(angles), np.sin(angles)]
+    largest = {"3": np.abs(stats.skew(scores)).max(), "4": np.abs(stats.kurtosis(scores)).max()}
+    assert ngca.gaussian_test(x).moment_deviations == pytest.approx(largest, rel=0.01)
+
+
+def test_mardias_tests_as_papers_quote_them(iris):
+    """The values of R's MVN for the setosa irises."""
+    skewness, kurtosis = map(ngca.gaussian_test(iris[:50], tests="all", draws=19).tests.get, CLASSICAL[:2])
+    assert (skewness.chi_square, skewness.degrees_of_freedom) == pytest.approx((25.66434, 20), abs=1e-4)
+    assert (skewness.asymptotic_p_value, kurtosis.z) == pytest.approx((0.17719, 1.29499), abs=1e-4)
+
+
+def test_a_p_value_beyond_the_calibration_prints_as_a_bound(iris):
+    result = ngca.gaussian_test(iris)
+    assert "Not Gaussian (p < 0.0001)" in repr(result)
+    assert result.check.message == "not Gaussian (p < 0.0001)"

@@ -1,7 +1,8 @@
 """P-values for the statistics of `evidence`, from null quantiles that `make calibration` simulated once.
 
 The table holds, for each of some column counts and each of some row counts, a few upper quantiles of every
-statistic and of every combined test. Other shapes are interpolated in log p and log(n − p).
+statistic and of every combined test. Other shapes are interpolated in log p and log(n − p). calibration.json
+records the statistics that it was made for.
 """
 
 import math
@@ -18,6 +19,7 @@ from ngca_cli.numerics.normality import pursuit, sizes
 from ngca_cli.numerics.normality.evidence import SEARCH_NAMES
 
 TABLE_PATH = Path(__file__).with_name("calibration.npy")
+# The grid: steps of about 1.55 in p, over which cubic interpolation errs less than the simulation does.
 COLUMN_COUNTS = (1, 2, 3, 4, 6, 9, 14, 22, 35, 55, 85, 128, 200, 320, 512)
 ROW_POSITIONS = np.linspace(0, 1, 14)
 TAIL_AREAS = np.array([0.99, 0.9, 0.5, 0.2, 0.05, 0.015, 0.003])
@@ -26,6 +28,7 @@ _TAIL_SCORES = normal_score(TAIL_AREAS)
 PAIR_NAMES = ("dot-3", "dot-4", "psi", "psi-distance")
 
 # A test rejects on the smallest p-value of its statistics, each divided by its share of the false alarms.
+# The shares are a choice: more for the statistics that see what no other does. Any would be calibrated alike.
 _NORM = {"heavy": 1.5, "light": 0.5, "outlier": 0.7}
 _DIRECTION = {"skew": 1.0, **dict.fromkeys(SEARCH_NAMES, 1.4)}
 _COLUMNS = {"worst-column": 1.5, "column-skews": 1.5, "column-tails": 0.5}

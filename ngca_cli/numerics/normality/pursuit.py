@@ -19,7 +19,7 @@ STAGES = ((48, 6), (12, 6), (4, 6))
 # The tangent of the widest step, times the frequency. Starts take turns: long steps find narrow peaks, and
 # short ones follow weak slopes.
 LONGEST_STEPS = (1.2, 3.5)
-_ROWS_WORTH_THREADS = 1500
+_ROWS_WORTH_THREADS = 1500  # below this, starting them costs more than they save
 
 
 class Peaks(NamedTuple):

@@ -5,7 +5,7 @@ The shipped calibration depends on these: after a change, run `make calibration`
 
 import math
 
-SAMPLE_CELLS = 16_000_000
+SAMPLE_CELLS = 16_000_000  # 128 MB
 
 
 def fewest_rows(p: float) -> float:
