@@ -81,10 +81,12 @@ def _write_files(result: Any, reporting: Reporting) -> None:
 
 
 def _show(result: Any, reporting: Reporting, *, is_output_taken: bool) -> None:
-    from ngca_cli.reports import summary_parts, terminal
+    from ngca_cli.reports.long_names import shortener
 
-    short = terminal.shortener(result)
+    short = shortener(result)
     if not reporting.quiet:
+        from ngca_cli.reports import summary_parts, terminal
+
         if is_output_taken:
             say(map(short, summary_parts.input_lines(result)))
         else:

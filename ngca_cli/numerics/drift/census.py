@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ngca_cli.numerics.blocks.rows import Block, Floats, Ints
-from ngca_cli.numerics.blocks.sampling import Extremes
+from ngca_cli.numerics.blocks.sampling import EXTREMES_KEPT, Extremes
 from ngca_cli.numerics.drift.novelty import Novelty
 from ngca_cli.numerics.drift.probes import by_frequency, recoded
 from ngca_cli.numerics.drift.sides import Pair
@@ -26,22 +26,30 @@ class Census:
     codings: list[Floats]
     novelty: Novelty | None
     cuts: list[Floats]  # for each column, then for each residual
+    floor: float  # a surprise that enough sampled rows reach, so that no row below it is among the extremes
 
     @classmethod
     def of(cls, pair: Pair) -> "Census":
         numbers, even = pair.numbers, pair.pooled(min(side.share for side in pair.sides))
         codings = list(map(by_frequency, even[numbers:], pair.categories))
-        even, novelty = recoded(even, codings), Novelty.of(even[:numbers]) if numbers else None
-        found = novelty.measure(even[:numbers])[0] if novelty else None
-        probes = [*even, *(() if found is None else found)]
-        return cls(numbers, codings, novelty, [cuts_for(ordered(values), beyond=True) for values in probes])
+        even = recoded(even, codings)
+        probes, novelty, floor = list(even), None, 0.0
+        if numbers:
+            novelty = Novelty.of(even[:numbers])
+            z, found = novelty.standardized(even[:numbers])
+            probes += list(found)
+            floor = np.sort(novelty.surprise(z, found).max(axis=0))[-2 * EXTREMES_KEPT :][0]
+        return cls(numbers, codings, novelty, [cuts_for(ordered(values), beyond=True) for values in probes], floor)
 
     def count(self, block: Block) -> Counts:
-        columns, found, extremes = recoded(block.values.T, self.codings), None, None
+        columns = recoded(block.values.T, self.codings)
+        probes, extremes = list(columns), None
         if self.novelty:
-            found, surprise = self.novelty.measure(columns[: self.numbers])
-            extremes = Extremes.of(block, surprise.max(axis=0))
-        probes = [*columns, *(() if found is None else found)]
+            z, found = self.novelty.standardized(columns[: self.numbers])
+            far = self.novelty.reaching(z, found, self.floor)
+            far[0] = True  # so that each table has a most surprising row
+            extremes = Extremes.of(block.take(far), self.novelty.surprise(z[:, far], found[:, far]).max(axis=0))
+            probes += list(found)
         return Counts(np.concatenate(list(map(rows_below, probes, self.cuts))), extremes)
 
     def tallies(self, counts: list[Counts]) -> list[Tally]:

@@ -24,7 +24,6 @@ from ngca_cli.numerics.drift.probes import (
     column_probes,
     joint_probes,
     novelty_probes,
-    rank_shares,
     recoded,
 )
 from ngca_cli.numerics.drift.sides import Pair
@@ -49,6 +48,7 @@ _PLANS: dict[str, tuple[float, Plan]] = {
     "offset": (2, {}),
 }
 _SAMPLE_WEIGHT = 0.25  # of a probe of the sample, beside the same probe of all rows
+_UNEVEN = 2  # where one table is so much larger, cuts from an equal share of both hardly see the other
 _INDEPENDENT = np.ones(2)
 _EPISODE = 10  # rows of a series, at least, within which extremes count as one
 
@@ -88,34 +88,39 @@ class Comparison:
 
 
 def compare(pair: Pair, seed: int) -> Comparison:
-    columns = pair.pooled()
+    columns, shares = pair.pooled(), [side.share for side in pair.sides]
     coded = recoded(columns, list(map(by_frequency, columns[pair.numbers :], pair.categories)))
-    novelty = Novelty.of(coded[: pair.numbers]) if pair.numbers else None
-    probes = chain(
-        column_probes(coded, pair.numbers),
-        novelty_probes(novelty, coded[: pair.numbers]) if novelty else (),
-        joint_probes(coded, rank_shares(coded), pair.numbers, np.random.default_rng(seed)),
-        _step_probes(pair),
-    )
-    tests = [
-        _test(probe, Tally.of(probe.values, pair.split), persistence.inflation(pair, probe.values)) for probe in probes
-    ]
+    census = Census.of(pair) if min(shares) < 1 else None
+    counts = [side.fold(census.count) for side in pair.sides] if census else []
+    # A series' sample tells its own correlation, but not that of all rows, so only its extremes are taken from them.
+    is_counted = census is not None and not pair.is_series
+    probes, novelty = joint_probes(coded, pair.numbers, np.random.default_rng(seed)), None
+    if not is_counted or max(shares) > _UNEVEN * min(shares):
+        novelty = Novelty.of(coded[: pair.numbers]) if pair.numbers else None
+        cells = novelty_probes(novelty, coded[: pair.numbers]) if novelty else ()
+        probes = chain(column_probes(coded, pair.numbers), cells, probes, _step_probes(pair))
+    tests = [_sample_test(pair, probe, _SAMPLE_WEIGHT if is_counted else 1) for probe in probes]
     tests += _offset_tests(pair, tests)
-    if min(side.share for side in pair.sides) < 1:
-        census = Census.of(pair)
-        novelty, counts = census.novelty, [side.fold(census.count) for side in pair.sides]
-        extremes = [own.extremes for own in counts if own.extremes]
-        if not pair.is_series:  # where the sample's rows are few beside all, it cannot tell their correlation
-            tests = [test._replace(weight=_SAMPLE_WEIGHT) for test in tests]
-            tests += _census_tests(pair, census, census.tallies(counts), columns)
-    else:
-        scores = [np.split(test.probe.values, [pair.split]) for test in tests if test.probe.kind == "wildness"]
-        extremes = [
-            Extremes.of(side.sample, own) for both in scores for side, own in zip(pair.sides, both, strict=True)
-        ]
+    if census and is_counted:
+        tests += _census_tests(pair, census, census.tallies(counts), columns)
+    extremes = [own.extremes for own in counts if own.extremes] or _sample_extremes(pair, tests)
     tests += _far_tests(pair, extremes, tests)
-    findings = _weighted([test for test in tests if test.verdict.log_p])
-    return Comparison(sorted(findings, key=lambda finding: finding.log_p), novelty, extremes, _least_p(pair))
+    findings = sorted(_weighted([test for test in tests if test.verdict.log_p]), key=lambda finding: finding.log_p)
+    return Comparison(findings, census.novelty if census else novelty, extremes, _least_p(pair))
+
+
+def _sample_test(pair: Pair, probe: Probe, weight: float) -> Test:
+    tally = Tally.of(probe.values, pair.split)
+    return _test(probe, tally, persistence.inflation(pair, probe.values))._replace(weight=weight)
+
+
+def _sample_extremes(pair: Pair, tests: list[Test]) -> list[Extremes]:
+    scores = (test.probe.values for test in tests if test.probe.kind == "wildness")
+    return [
+        Extremes.of(side.sample, own)
+        for both in scores
+        for side, own in zip(pair.sides, np.split(both, [pair.split]), strict=True)
+    ]
 
 
 def _test(probe: Probe, tally: Tally, inflation: Floats = _INDEPENDENT) -> Test:
@@ -172,10 +177,11 @@ def _census_tests(pair: Pair, census: Census, tallies: list[Tally], columns: Flo
 def _far_tests(pair: Pair, extremes: list[Extremes], tests: list[Test]) -> list[Test]:
     if not extremes:
         return []
-    probe, verdict, _ = next(test for test in tests if test.probe.kind == "wildness")
-    times = 1 + (verdict.inflation - 1) / [side.share for side in pair.sides]
-    gaps = np.maximum(times, _EPISODE) * pair.is_series
+    gaps = np.zeros(2)
+    if pair.is_series:
+        inflation = next(test.verdict.inflation for test in tests if test.probe.kind == "wildness")
+        gaps = np.maximum(1 + (inflation - 1) / [side.share for side in pair.sides], _EPISODE)
     scores, known = list(map(far_rows.episodes, extremes, gaps)), far_rows.known_scores(extremes)
     totals = np.array([side.rows for side in pair.sides])
     cuts = {"apart": far_rows.lowest_leap(known), "far": known[1:]}
-    return [_test(replace(probe, kind=kind), far_rows.tally_beyond(scores, cuts[kind], totals)) for kind in cuts]
+    return [_test(Probe(kind, np.zeros(0)), far_rows.tally_beyond(scores, cuts[kind], totals)) for kind in cuts]

@@ -37,4 +37,5 @@ def lowest_leap(known: Floats) -> Floats:
 
 def unprecedented(baseline: Extremes, new: Extremes) -> Ints:
     """The places of the new extremes that stand apart from every row of the baseline."""
-    return np.flatnonzero(new.scores >= max(APART * baseline.scores[0], _SURPRISING))
+    floor = known_scores([baseline, new])[0]
+    return np.flatnonzero(new.scores >= max(APART * baseline.scores[0], _SURPRISING, floor))

@@ -6,6 +6,7 @@ Arrays here are (columns, rows), so that a column is contiguous.
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ngca_cli.numerics.blocks.rows import Floats, Ints
 from ngca_cli.numerics.drift.tally import ordered
@@ -46,6 +47,10 @@ class Tails:
         surprise: Floats = np.fmax(np.maximum(low, high, out=low), 0, out=low)
         return surprise
 
+    def beyond(self, columns: Floats, surprise: float) -> NDArray[np.bool_]:
+        low, high = self.starts + surprise * self.decades
+        return np.asarray(((columns <= low) | (columns >= high)).any(axis=0))
+
 
 def residual_weights(z: Floats) -> Floats:
     """Rows that turn centred columns into each one's residual on the others."""
@@ -61,7 +66,7 @@ def residuals(weights: Floats, z: Floats) -> Floats:
     found: Floats = (weights / _RESOLUTION) @ (np.where(gaps, 0, z) if has_gaps else z)
     np.rint(found, out=found)
     if has_gaps:
-        found[gaps] = np.nan
+        found[gaps[: len(found)]] = np.nan
     return found
 
 
@@ -72,8 +77,8 @@ class Novelty:
     centres: Floats
     scales: Floats
     tails: Tails
-    weights: Floats | None  # None where no regression is possible
-    residual_tails: Tails | None
+    weights: Floats  # has no rows where no regression is possible
+    residual_tails: Tails
 
     @classmethod
     def of(cls, columns: Floats) -> "Novelty":
@@ -82,7 +87,7 @@ class Novelty:
         tails = Tails.of(z, _RESOLUTION)
         is_tame = tails.surprise(z).max(axis=0) <= _TAME
         if len(z) < 2 or is_tame.sum() < ROWS_A_COLUMN * len(z):
-            return cls(centres, scales, tails, None, None)
+            return cls(centres, scales, tails, np.zeros((0, len(z))), Tails.of(z[:0], 1))
         # Rows with a missing cell would blur an exact relation, so they help only where the others are too few.
         is_whole = is_tame & ~np.isnan(z).any(axis=0)
         tame = np.nan_to_num(z[:, is_whole if 2 * is_whole.sum() > is_tame.sum() else is_tame])
@@ -91,19 +96,25 @@ class Novelty:
         z, weights = _standardized(columns, centres, scales), residual_weights(tame - means)
         return cls(centres, scales, Tails.of(z, _RESOLUTION), weights, Tails.of(residuals(weights, z), 1))
 
-    def measure(self, columns: Floats) -> tuple[Floats | None, Floats]:
-        """The residuals, and each cell's surprise on its own or beside the rest of its row, whichever is greater."""
+    def standardized(self, columns: Floats) -> tuple[Floats, Floats]:
+        """The columns, and their residuals, of which there may be none."""
         z = _standardized(columns, self.centres, self.scales)
-        surprise = self.tails.surprise(z)
-        if self.weights is None or self.residual_tails is None:
-            return None, surprise
-        found = residuals(self.weights, z)
-        return found, np.maximum(surprise, self.residual_tails.surprise(found), out=surprise)
+        return z, residuals(self.weights, z)
+
+    def surprise(self, z: Floats, found: Floats) -> Floats:
+        """Of each cell: on its own or beside the rest of its row, whichever is greater."""
+        alone = self.tails.surprise(z)
+        return np.maximum(alone, self.residual_tails.surprise(found), out=alone) if len(found) else alone
+
+    def reaching(self, z: Floats, found: Floats, surprise: float) -> NDArray[np.bool_]:
+        """The rows with a cell at least so surprising, at a fraction of the cost of measuring each."""
+        return self.tails.beyond(z, surprise) | self.residual_tails.beyond(found, surprise)
 
     def culprits(self, columns: Floats) -> Ints:
         """For each row. A wild cell also spoils the residuals of the others, so it goes before them."""
-        alone = self.tails.surprise(_standardized(columns, self.centres, self.scales))
-        places: Ints = np.where(alone.max(axis=0) > _TAME, alone, self.measure(columns)[1]).argmax(axis=0)
+        z, found = self.standardized(columns)
+        alone = self.tails.surprise(z)
+        places: Ints = np.where(alone.max(axis=0) > _TAME, alone, self.surprise(z, found)).argmax(axis=0)
         return places
 
 

@@ -48,14 +48,13 @@ def recoded(columns: Floats, codings: list[Floats]) -> Floats:
 
 
 def novelty_probes(novelty: Novelty, columns: Floats) -> Iterator[Probe]:
-    found, surprise = novelty.measure(columns)
-    yield Probe("wildness", surprise.max(axis=0))
-    if found is not None and novelty.weights is not None:
-        yield from _residual_probes(found, novelty.weights)
+    z, found = novelty.standardized(columns)
+    yield Probe("wildness", novelty.surprise(z, found).max(axis=0))
+    yield from _residual_probes(found, novelty.weights)
 
 
 def _residual_probes(found: Floats, weights: Floats) -> Iterator[Probe]:
-    for k, row in enumerate(np.abs(weights - np.eye(len(weights)))):
+    for k, row in enumerate(np.abs(weights - np.eye(*weights.shape))):
         partners = np.argsort(-row)[:_PARTNERS]
         yield Probe("residual", found[k], (k, *partners[(row[partners] >= row.max() / 3) & (partners != k)].tolist()))
 
@@ -70,8 +69,9 @@ def rank_shares(columns: Floats) -> Floats:
     return shares
 
 
-def joint_probes(columns: Floats, shares: Floats, numbers: int, rng: np.random.Generator) -> Iterator[Probe]:
+def joint_probes(columns: Floats, numbers: int, rng: np.random.Generator) -> Iterator[Probe]:
     """What only ranks show: they make a curved relation straight, and a skewed column no heavier than another."""
+    shares = rank_shares(columns)
     if 1 < len(columns) <= _PAIRED_COLUMNS:
         yield from _pair_probes(columns, shares, numbers, rng)
     if numbers < 2 or columns.shape[1] < ROWS_A_COLUMN * numbers:

@@ -1,7 +1,5 @@
 """The families of regions in which a probe's rows are counted. Each depends on the pooled counts alone."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ngca_cli.numerics.blocks.rows import Floats, Ints
@@ -14,53 +12,34 @@ _TAIL_SHARES = 0.5 / _GROWTH ** np.arange(60)
 _WINDOWS = np.array([(k / halves, (k + 2) / halves) for halves in (4, 8, 16, 32) for k in range(1, halves - 2)])
 
 
-def _nearest(pooled: Ints, shares: Floats) -> Ints:
-    """The cuts that come nearest to having these shares of the rows below them."""
-    places = np.searchsorted((pooled[1:] + pooled[:-1]) / 2, shares * pooled[-1])
-    firsts: Ints = np.searchsorted(pooled, pooled[places])  # of cuts with no row between them
-    return firsts
-
-
-def _upper(tally: Tally, pooled: Ints) -> tuple[Ints, Ints | int, int]:
-    return _nearest(pooled, 1 - _TAIL_SHARES), len(pooled) - 1, 0
-
-
-def _lower(tally: Tally, pooled: Ints) -> tuple[Ints | int, Ints, int]:
-    return 0, _nearest(pooled, _TAIL_SHARES), 0
-
-
-def _both(tally: Tally, pooled: Ints) -> tuple[Ints, Ints, int]:
-    return _nearest(pooled, _TAIL_SHARES[2:]), _nearest(pooled, 1 - _TAIL_SHARES[2:]), 1
-
-
-def _windows(tally: Tally, pooled: Ints) -> tuple[Ints, Ints, int]:
-    return _nearest(pooled, _WINDOWS[:, 0]), _nearest(pooled, _WINDOWS[:, 1]), 0
-
-
-def _values(tally: Tally, pooled: Ints) -> tuple[Ints, Ints, int]:
-    places = 1 + np.flatnonzero(np.nextafter(tally.cuts[1:-1], np.inf) == tally.cuts[2:])
-    return places, places + 1, 0
-
-
-def _cuts(tally: Tally, pooled: Ints) -> tuple[Ints, int, int]:
-    return np.arange(len(pooled)), len(pooled) - 1, 0
-
-
-_FAMILIES: dict[str, Callable[[Tally, Ints], tuple[Ints | int, Ints | int, int]]] = {
-    "upper": _upper,
-    "lower": _lower,
-    "both": _both,
-    "windows": _windows,
-    "values": _values,
-    "cuts": _cuts,
+_ENDS = np.zeros(len(_TAIL_SHARES))
+# The shares of the pooled rows below a region and up to its end. "both" is what lies outside.
+_SPANS = {
+    "upper": np.array([1 - _TAIL_SHARES, 1 - _ENDS]),
+    "lower": np.array([_ENDS, _TAIL_SHARES]),
+    "both": np.array([_TAIL_SHARES[2:], 1 - _TAIL_SHARES[2:]]),
+    "windows": _WINDOWS.T,
 }
 
 
-def family(tally: Tally, name: str) -> Ints:
-    """Its different regions that could tell something, as `Tally.inside` takes them."""
+def _ends(name: str, cuts: Floats, pooled: Ints) -> Ints:
+    """(2, regions): places of cuts. "values" are the single values, and "cuts" all that lies above each cut."""
+    if name == "values":
+        return np.add.outer([1, 2], np.flatnonzero(np.nextafter(cuts[1:-1], np.inf) == cuts[2:]))
+    if name == "cuts":
+        return np.array([np.arange(len(cuts)), np.full(len(cuts), len(cuts) - 1)])
+    nearest = np.searchsorted(pooled[1:] + pooled[:-1], 2 * pooled[-1] * _SPANS[name])
+    # Of cuts with no row between them, one stands for all: the first, or else ∞.
+    return np.where(pooled[nearest] == pooled[-1], len(cuts) - 1, np.searchsorted(pooled, pooled[nearest]))
+
+
+def families(tally: Tally, names: list[str]) -> tuple[Ints, Ints]:
+    """Their different regions that could tell something, as `Tally.inside` takes them, and the family of each."""
     pooled = tally.below.sum(axis=0)
-    first, last, outside = _FAMILIES[name](tally, pooled)
-    first, last = np.divmod(np.unique(first * len(pooled) + last), len(pooled))
+    ends, shape = [_ends(name, tally.cuts, pooled) for name in names], (len(names), len(pooled), len(pooled))
+    owners = np.repeat(np.arange(len(names)), [own.shape[1] for own in ends])
+    owners, first, last = np.unravel_index(np.unique(np.ravel_multi_index((owners, *np.hstack(ends)), shape)), shape)
     between = pooled[last] - pooled[first]
-    telling = (tally.totals.min() / pooled[-1]) ** np.minimum(between, pooled[-1] - between) <= _TELLING
-    return np.array([first, last, np.full(len(first), outside)])[:, telling]
+    telling = np.minimum(between, pooled[-1] - between) * np.log(tally.totals.min() / pooled[-1]) <= np.log(_TELLING)
+    outside = np.array([name == "both" for name in names])[owners]
+    return np.array([first, last, outside])[:, telling], owners[telling]

@@ -9,7 +9,7 @@ import numpy as np
 from ngca_cli.numerics.blocks.rows import Floats, Ints
 from ngca_cli.numerics.distributions import normal_score
 from ngca_cli.numerics.drift.permutation import log_count_tails, log_score_tail
-from ngca_cli.numerics.drift.regions import family
+from ngca_cli.numerics.drift.regions import families
 from ngca_cli.numerics.drift.tally import Region, Tally
 
 Plan = Mapping[str, float]  # a probe's tests, each with its weight: "shift", "spread", or a family of regions
@@ -52,19 +52,25 @@ class Verdict:
 
     @classmethod
     def of(cls, tally: Tally, plan: Plan, inflation: Floats) -> "Verdict":
-        log_p, gaps = {}, {}
+        log_p: dict[str, float] = {}
+        gaps = {}
         inflation = np.minimum(inflation, np.maximum(tally.totals, 1))
         counts = np.diff(tally.below) / inflation[:, None]
         counts = counts[:, counts.any(axis=0)]
-        for name in plan if tally.totals.all() and counts.shape[1] > 1 else ():
-            if name in _SCORE_POWERS:
-                log_p[name] = log_score_tail(counts, _normal_scores(counts.sum(axis=0)) ** _SCORE_POWERS[name])
-            elif (regions := family(tally, name)).size:
-                inside = tally.inside(regions)
-                tails = log_count_tails(inside / inflation[:, None], tally.totals / inflation)
-                k = int(tails.argmin())
-                log_p[name] = float(tails[k] + np.log(len(tails)))
-                gaps[name] = Gap(tally.region(regions, k), inside[:, k], tally.totals)
+        if tally.totals.all() and counts.shape[1] > 1:
+            scores = _normal_scores(counts.sum(axis=0))
+            log_p = {
+                name: log_score_tail(counts, scores**power) for name, power in _SCORE_POWERS.items() if name in plan
+            }
+            names = [name for name in plan if name not in log_p]
+            regions, owners = families(tally, names)
+            inside = tally.inside(regions)
+            tails = log_count_tails(inside / inflation[:, None], tally.totals / inflation)
+            for owner, name in enumerate(names):
+                if len(own := np.flatnonzero(owners == owner)):
+                    k = int(own[tails[own].argmin()])
+                    log_p[name] = float(tails[k] + np.log(len(own)))
+                    gaps[name] = Gap(tally.region(regions, k), inside[:, k], tally.totals)
         total = sum(plan[name] for name in log_p)
         return cls(tally, inflation, {name: log_p[name] - np.log(plan[name] / total) for name in log_p}, gaps)
 
@@ -75,7 +81,7 @@ class Verdict:
     def widest(self, rate: float) -> tuple[Gap, float]:
         """The region whose shares credibly differ most, and by how much at least; wrong with probability `rate`."""
         tally = self.tally
-        regions = np.hstack([family(tally, name) for name in ("values", "cuts", "both", "windows")])
+        regions = families(tally, ["values", "cuts", "both", "windows"])[0]
         if not regions.size:
             regions = np.array([[0], [1], [0]])
         inside = tally.inside(regions)
