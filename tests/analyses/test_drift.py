@@ -78,6 +78,12 @@ def test_a_fault_is_told_once_with_its_column_and_its_size(baseline, batch, kind
     assert result.changes[0].least_size <= size
 
 
+def test_missing_cells_are_counted_in_both_tables(baseline, batch):
+    baseline = baseline.assign(age=baseline.age.mask(baseline.index < 150))
+    told = ngca.drift(baseline, batch.assign(age=batch.age.mask(batch.index < 300))).changes[0].message
+    assert told == "missing cells in age: 5% → 30% of rows"
+
+
 def test_a_change_is_told_in_the_columns_own_units(baseline, batch):
     told = ngca.drift(baseline, batch.assign(price=batch.price * 1000)).changes[0].message
     before, after = re.fullmatch(r"median of price ([\d.]+) → ([\d,]+); 100% of rows", told).groups()

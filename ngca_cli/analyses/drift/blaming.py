@@ -24,6 +24,7 @@ class Blamed:
     columns: list[int]
     finding: Finding
     gap: Gap
+    log_p: float
 
 
 def blame(paired: Paired, comparison: Comparison, level: float, rate: float, seed: int) -> list[Blamed]:
@@ -45,7 +46,7 @@ def blame(paired: Paired, comparison: Comparison, level: float, rate: float, see
         if not rivals or one.change.least_size > _LARGER * max(other.change.size for other in rivals):
             kept.append(one)
     # What is told of a column alone says more than a relation that it broke, however clear that is.
-    clearest = {one.columns[0]: one.finding.log_p for one in sorted(kept, key=lambda one: -one.finding.log_p)}
+    clearest = {one.columns[0]: one.log_p for one in sorted(kept, key=lambda one: -one.log_p)}
     return _with_swaps(paired, sorted(kept, key=lambda one: clearest[one.columns[0]]))
 
 
@@ -56,7 +57,7 @@ def _told(paired: Paired, comparison: Comparison, finding: Finding, rate: float)
     else:
         kind, columns, message = tell_rows(paired, comparison, finding, gap)
     names = [paired.coding.names[k] for k in columns]
-    return Blamed(Change(kind, names, gap.size, least, finding.p_value, message), columns, finding, gap)
+    return Blamed(Change(kind, names, gap.size, least, finding.p_value, message), columns, finding, gap, finding.log_p)
 
 
 def _overlap(one: Blamed, other: Blamed) -> bool:
@@ -77,7 +78,7 @@ def _one_a_column(found: list[Blamed]) -> list[Blamed]:
         one = min(same, key=lambda one: (_OF_ONE_COLUMN.index(one.finding.probe.kind), -one.gap.totals.sum()))
         least = max(other.change.least_size for other in same)
         change = replace(one.change, p_value=same[0].change.p_value, least_size=least, size=max(one.change.size, least))
-        kept.append(replace(one, change=change))
+        kept.append(replace(one, change=change, log_p=same[0].log_p))
     return kept
 
 

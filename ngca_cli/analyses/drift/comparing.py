@@ -79,27 +79,23 @@ def compare_tables(baseline: Table, new: Table, match: Match, groups: int, optio
         f"{new.name}: {paired.pair.new.rows:,} against {paired.pair.baseline.rows:,} rows are too few to show any "
         "change at this level; add rows, or lower --level",
     )
-    inputs = []
-    for drawn, side in zip(paired.drawn, paired.pair.sides, strict=True):
-        whole = described(drawn.table, match)
-        labels = [
-            SkippedColumn(name, f"{reason}, but for missing cells") for name, reason in coding.identifiers.items()
-        ]
-        columns = [name for name in whole.columns if name not in coding.identifiers]
-        skipped = whole.skipped_columns + labels
-        inputs.append(
-            replace(
-                whole,
-                rows_used=drawn.rows,
-                columns=columns,
-                skipped_columns=skipped,
-                rank=len(columns),
-                serial=side.is_series,
-            )
-        )
+    inputs = [_as_compared(described(table, match), paired, k) for k, table in enumerate((baseline, new))]
     result = result_of(inputs, changes, comparison.p_value, groups, options)
     far, notes = _few_rows(paired, comparison, blamed)
     return Compared(replace(result, extreme_rows=far, notes=paired.notes + notes), paired, comparison, blamed)
+
+
+def _as_compared(whole: Input, paired: Paired, side: int) -> Input:
+    identifiers = paired.coding.identifiers
+    columns = [name for name in whole.columns if name not in identifiers]
+    return replace(
+        whole,
+        rows_used=paired.drawn[side].rows,
+        columns=columns,
+        skipped_columns=[*whole.skipped_columns, *map(SkippedColumn, identifiers, identifiers.values())],
+        rank=len(columns),
+        serial=paired.pair.sides[side].is_series,
+    )
 
 
 def _few_rows(paired: Paired, comparison: Comparison, blamed: list[Blamed]) -> tuple[list[ExtremeRow], list[str]]:
@@ -110,8 +106,7 @@ def _few_rows(paired: Paired, comparison: Comparison, blamed: list[Blamed]) -> t
         far = list(map(ExtremeRow, extremes.rows.numbers[places].tolist(), extremes.scores[places].tolist()))
         columns, listed = wild_cells(paired, comparison, extremes.rows.take(places))
         if told.isdisjoint(columns):
-            more = f" and {len(places) - 3} more" * (len(places) > 3)
-            notes.append(f"Far beyond every row of the baseline, but too few to show a change: {listed}{more}.")
+            notes.append(f"Far beyond every row of the baseline, but too few to show a change: {listed}.")
     for k, name in enumerate(paired.coding.categories, len(paired.coding.numbers)):
         texts, count, _ = unseen_values(paired, name)
         if count and k not in told:

@@ -2,12 +2,15 @@
 
 import re
 from collections import Counter
+from typing import Any
 
 import numpy as np
 
 from ngca_cli.numerics.blocks.rows import Floats
 
-_ID = re.compile(r"(?i)(^| )(id|uuid|guid|key|index|idx|rowid|seq|sequence|serial|no|nr|number)$|^id ")
+_ID = re.compile(r"(?i)(^| )(id|uuid|guid|rowid)$|^id ")
+_ID_OR_MEASURE = re.compile(r"(?i)(^| )(key|index|idx|seq|sequence|serial|no|nr|number)$")  # as in 'heat index'
+_PERIOD = re.compile(r"(?i)(^| )(year|quarter|month|week|day|period)$")
 _TIME = re.compile(r"(?i)(^| )(date|time|timestamp|datetime|epoch|ts|dt|at|on|day|created|updated|modified)( |$)")
 _DATE = re.compile(
     r"""(19|20)\d\d (-?W\d\d | -?Q[1-4] | [-/]\d\d?([-/]\d.*)?)          # 2024-W07, 2024Q1, 2024-02
@@ -27,9 +30,16 @@ def _words(name: str) -> str:
     return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).strip()
 
 
-def _is_key(name: str, old: set[object], now: set[object]) -> bool:
-    """Named so, and either with many values or, as a batch's number has, with none in common."""
-    return bool(_ID.search(_words(name))) and (len(old) > _FEW or not old & now or len(now - old) > _FEW)
+def _is_unique(counts: Counter[Any]) -> bool:
+    """The share of values that occur once is the chance that the next is a new one (Good 1953)."""
+    return 2 * sum(count == 1 for count in counts.values()) > counts.total()
+
+
+def _is_key(name: str, old: Counter[Any], now: Counter[Any]) -> bool:
+    """Named so, and with many values or, as a batch's number has, with none in common."""
+    if _ID.search(_words(name)):
+        return len(old) > _FEW or _is_unique(old) or old.keys().isdisjoint(now)
+    return bool(_ID_OR_MEASURE.search(_words(name))) and _is_unique(old)
 
 
 def _goes_on(old: Floats, now: Floats, shares: tuple[float, float]) -> bool:
@@ -47,21 +57,26 @@ def _is_even(rising: Floats) -> bool:
     return bool(spans.max() <= 3 * spans.min())
 
 
+def _tells_time(name: str, old: Floats, now: Floats, is_rising: bool) -> bool:
+    is_dated = any(low <= old.min() and old.max() <= high for low, high in _EPOCHS)
+    if _PERIOD.search(name) and len(now) and now.min() - old.max() in (0, 1):
+        return True
+    if _TIME.search(name):
+        return is_dated or (is_rising and bool(np.all(now >= old[len(old) // 2])))
+    return is_dated and is_rising
+
+
 def number_reason(name: str, old: Floats, now: Floats, shares: tuple[float, float]) -> str | None:
     """From the two samples in row order, and the share of its table that each holds."""
     old, now = old[~np.isnan(old)], now[~np.isnan(now)]
     if not len(old):
         return None
-    is_rising = len(old) >= _LEAST_ROWS and bool(np.all(old[1:] >= old[:-1])) and old[-1] > old[0]
-    is_dated, is_named = (
-        any(low <= old.min() and old.max() <= high for low, high in _EPOCHS),
-        _TIME.search(_words(name)),
-    )
-    if (is_named and is_dated) or (is_rising and (is_dated or (is_named and np.all(now >= old[len(old) // 2])))):
+    is_rising = len(old) >= _LEAST_ROWS and bool(np.all(old[1:] >= old[:-1]) and old[-1] > old[0])
+    if _tells_time(_words(name), old, now, is_rising):
         return "timestamps"
-    if _ID.search(_words(name)) and np.all(old % 1 == 0) and _is_key(name, set(old.tolist()), set(now.tolist())):
-        return "identifiers"
-    return "identifiers" if is_rising and _goes_on(old, now, shares) else None
+    is_named = _ID.search(_words(name)) or _ID_OR_MEASURE.search(_words(name))
+    is_key = is_named and np.all(old % 1 == 0) and _is_key(name, Counter(old.tolist()), Counter(now.tolist()))
+    return "identifiers" if is_key or (is_rising and _goes_on(old, now, shares)) else None
 
 
 def text_reason(name: str, old: Counter[str], now: Counter[str]) -> str | None:
@@ -70,6 +85,5 @@ def text_reason(name: str, old: Counter[str], now: Counter[str]) -> str | None:
         return None
     if all(_DATE.fullmatch(text) for text, _ in old.most_common(_LEAST_ROWS)):
         return "timestamps"
-    # The share of texts that occur once is the chance that the next is a new one (Good 1953).
-    is_unique = 2 * sum(count == 1 for count in old.values()) > old.total()
-    return "identifiers" if is_unique or _is_key(name, set(old), set(now)) else None
+    is_unique = old.total() >= _LEAST_ROWS and _is_unique(old)
+    return "identifiers" if is_unique or _is_key(name, old, now) else None

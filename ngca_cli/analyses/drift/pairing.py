@@ -61,10 +61,10 @@ def pair_tables(baseline: Table, new: Table, match: Match, options: DriftOptions
     stuck = stuck_rows(samples) if any(own.has_copies for own in drawn) else None
     first, second = map(partial(_side, stuck, options), drawn, rows, samples)
     pair, notes = Pair(first, second, len(coding.numbers), coding.sizes), []
-    for own, side in zip(drawn, pair.sides, strict=True):
+    for name, own, side in zip(("baseline", "new table"), drawn, pair.sides, strict=True):
         if side.rows < own.rows:
             notes.append(
-                f"{own.table.name}: {own.rows - side.rows:,} of {own.rows:,} rows are copies of others, and count once."
+                f"In the {name}, {own.rows - side.rows:,} of {own.rows:,} rows are copies, which add no evidence."
             )
     if pair.is_series and options.serial is None:
         notes.append(ORDER_NOTES["series"])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ngca_cli.analyses.drift.pairing import Paired
-from ngca_cli.analyses.drift.units import amount, amounts, share, shares
+from ngca_cli.analyses.drift.units import amount, amounts, category, share, shares
 from ngca_cli.errors import listing
 from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.numerics.drift.comparison import Finding
@@ -21,9 +21,16 @@ def tell_column(paired: Paired, finding: Finding, gap: Gap) -> tuple[str, str]:
     if kind == "category":
         return _categories(paired, name, gap)
     if kind == "step":
-        before, after = amounts(*(np.abs(half).mean() for half in paired.halves(finding.probe.values)))
-        return "steps", f"mean step of {name} from row to row {before} → {after}; {share(gap.size)} of rows"
+        return "steps", _steps(paired, finding, name, gap)
     return _numbers(paired, finding, name, gap)
+
+
+def _steps(paired: Paired, finding: Finding, name: str, gap: Gap) -> str:
+    medians = amounts(*(float(np.median(half)) for half in paired.halves(paired.columns[finding.probe.columns[0]])))
+    steps = amounts(*(float(np.abs(half).mean()) for half in paired.halves(finding.probe.values)))
+    return "mean step of {} from row to row {} → {}, median {} → {}; {} of rows".format(
+        name, *steps, *medians, share(gap.size)
+    )
 
 
 def quartiles(paired: Paired, finding: Finding) -> Floats:
@@ -73,7 +80,7 @@ def unseen_values(paired: Paired, name: str) -> tuple[str, int, int]:
     """The texts that only the new table has, how many cells hold them, and of how many."""
     old, now, is_whole = paired.text_counts(name)
     unseen = [text for text, _ in now.most_common() if text not in old] if is_whole else []
-    return listing(map(repr, unseen), 3), sum(now[text] for text in unseen), now.total()
+    return listing(map(category, unseen), 3), sum(now[text] for text in unseen), now.total()
 
 
 def _categories(paired: Paired, name: str, gap: Gap) -> tuple[str, str]:
@@ -84,4 +91,4 @@ def _categories(paired: Paired, name: str, gap: Gap) -> tuple[str, str]:
     parts = {text: (old[text] / old.total(), now[text] / now.total()) for text in sorted(old | now)}
     # Hellinger's difference ranks a share's change about as its evidence does.
     moved = sorted(parts, key=lambda text: -abs(parts[text][1] ** 0.5 - parts[text][0] ** 0.5))[:2]
-    return "category", f"shares of {name}: " + ", ".join(f"{text!r} {shares(*parts[text])}" for text in moved)
+    return "category", f"shares of {name}: " + ", ".join(f"{category(text)} {shares(*parts[text])}" for text in moved)

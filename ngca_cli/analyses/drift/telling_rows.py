@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from ngca_cli.analyses.drift.pairing import Paired
-from ngca_cli.analyses.drift.units import amount, shares
+from ngca_cli.analyses.drift.units import amount, category, shares
 from ngca_cli.errors import listing
 from ngca_cli.numerics.blocks.rows import Block
 from ngca_cli.numerics.drift.comparison import Comparison, Finding
@@ -23,7 +23,7 @@ def cell_text(paired: Paired, column: int, value: float) -> str:
         return f"no {coding.names[column]}"
     if coding.names[column] in coding.identifiers:
         return f"a value for {coding.names[column]}"
-    text = amount(value, 6) if column < len(coding.numbers) else repr(coding.text(column, value))
+    text = amount(value, 6) if column < len(coding.numbers) else category(coding.text(column, value))
     return f"{coding.names[column]} {text}"
 
 
@@ -35,12 +35,15 @@ def tell_rows(paired: Paired, comparison: Comparison, finding: Finding, gap: Gap
     return _outliers(paired, comparison, gap)
 
 
+def _is_signed(gap: Gap, finding: Finding) -> bool:
+    return finding.probe.kind == "residual" and bool(np.isinf(gap.region.low) or np.isinf(gap.region.high))
+
+
 def _outer(gap: Gap, finding: Finding) -> Gap:
     """The region or its complement, whichever holds the values that fit worst."""
     values = finding.probe.values
     worst = np.nanargmax(values if finding.probe.kind == "pair" else np.abs(values))
-    is_upper, is_lower = np.isinf(gap.region.high), np.isinf(gap.region.low)
-    if finding.probe.kind != "pair" and (is_upper or is_lower):
+    if _is_signed(gap, finding):
         return gap if gap.shares[1] > gap.shares[0] else gap.complement
     return gap if gap.region.holds(values[[worst]])[0] else gap.complement
 
@@ -49,7 +52,10 @@ def _relation(paired: Paired, comparison: Comparison, finding: Finding, gap: Gap
     gap, names = _outer(gap, finding), paired.coding.names
     columns = _by_blame(comparison, finding)
     others = listing([names[k] for k in columns[1:]] or ["the other columns"])
-    message = f"{names[columns[0]]} is unusual for its row's {others} in {shares(*gap.shares)} of rows"
+    how = "unusual"
+    if _is_signed(gap, finding) and columns[0] == finding.probe.columns[0]:
+        how = "high" if np.isinf(gap.region.high) else "low"
+    message = f"{names[columns[0]]} is {how} for its row's {others} in {shares(*gap.shares)} of rows"
     values, new = finding.probe.values[paired.pair.split :], paired.pair.new.sample
     members = np.flatnonzero(gap.region.holds(values))
     if len(members) and gap.shares[1] > gap.shares[0]:
@@ -84,7 +90,7 @@ def wild_cells(paired: Paired, comparison: Comparison, rows: Block) -> tuple[lis
     culprits = comparison.novelty.culprits(rows.values.T[: paired.pair.numbers]).tolist()
     named = zip(rows.numbers[:_NAMED], rows.values, culprits, strict=False)
     listed = ", ".join(f"row {number} ({cell_text(paired, k, values[k])})" for number, values, k in named)
-    return [k for k, _ in Counter(culprits).most_common(_NAMED)], listed
+    return [k for k, _ in Counter(culprits).most_common(_NAMED)], listed + " and more" * (len(culprits) > _NAMED)
 
 
 def _outliers(paired: Paired, comparison: Comparison, gap: Gap) -> Told:
@@ -93,5 +99,5 @@ def _outliers(paired: Paired, comparison: Comparison, gap: Gap) -> Told:
     extremes = comparison.extremes[int(is_new)]
     count = int(np.clip(gap.inside[int(is_new)], 1, len(extremes.scores)))
     columns, listed = wild_cells(paired, comparison, extremes.rows.take(slice(count)))
-    example = f"such as {listed}" if is_new else f"such as the baseline's {listed}"
-    return "outliers", columns, f"rows far from the rest: {shares(*gap.shares)} of rows, {example}"
+    example = f"new {listed}" if is_new else f"the baseline's {listed}"
+    return "outliers", columns, f"rows far from the rest: {shares(*gap.shares)} of rows; {example}"

@@ -2,6 +2,9 @@
 
 import numpy as np
 
+_DIGITS = (3, 8)  # the fewest and the most that a change is told with
+_LONGEST_TEXT = 50
+_COARSE = 0.2  # the relative difference that two digits can show
 _PLAIN = (1e-4, 1e12)  # outside these, a number is written with an exponent
 
 
@@ -13,10 +16,15 @@ def amount(value: float, digits: int = 4) -> str:
     return text.rstrip("0").rstrip(".") if decimals else text
 
 
-def amounts(*values: float) -> list[str]:
-    """With as many digits, from three to seven, as it takes to tell them apart."""
-    digits = next((k for k in range(3, 8) if len({amount(value, k) for value in values}) == len(set(values))), 3)
-    return [amount(value, digits) for value in values]
+def amounts(before: float, after: float) -> tuple[str, str]:
+    """With enough digits to show their difference to a tenth of itself."""
+    digits = 2 + np.log10(max(abs(before), abs(after)) / abs(after - before)) if before != after else 0
+    first, second = (amount(value, int(np.clip(np.round(digits), *_DIGITS))) for value in (before, after))
+    return first, second
+
+
+def category(text: str) -> str:
+    return repr(text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 1] + "…")
 
 
 def share(part: float) -> str:
@@ -31,7 +39,6 @@ def share(part: float) -> str:
 
 
 def shares(before: float, after: float) -> str:
-    texts = share(before), share(after)
-    return "{} → {}".format(
-        *(texts if texts[0] != texts[1] else (f"{one}%" for one in amounts(100 * before, 100 * after)))
-    )
+    if abs(after - before) >= _COARSE * max(before, after):
+        return f"{share(before)} → {share(after)}"
+    return "{}% → {}%".format(*amounts(100 * before, 100 * after))

@@ -17,7 +17,6 @@ from ngca_cli.numerics.blocks.sampling import Extremes
 from ngca_cli.numerics.drift import far_rows, persistence
 from ngca_cli.numerics.drift.census import Census
 from ngca_cli.numerics.drift.novelty import Novelty
-from ngca_cli.numerics.drift.permutation import log_choose
 from ngca_cli.numerics.drift.probes import (
     Probe,
     by_frequency,
@@ -106,11 +105,11 @@ def compare(pair: Pair, seed: int) -> Comparison:
     extremes = [own.extremes for own in counts if own.extremes] or _sample_extremes(pair, tests)
     tests += _far_tests(pair, extremes, tests)
     findings = sorted(_weighted([test for test in tests if test.verdict.log_p]), key=lambda finding: finding.log_p)
-    return Comparison(findings, census.novelty if census else novelty, extremes, _least_p(pair))
+    return Comparison(findings, census.novelty if census else novelty, extremes, _least_p(pair, findings))
 
 
 def _sample_test(pair: Pair, probe: Probe, weight: float) -> Test:
-    tally = Tally.of(probe.values, pair.split)
+    tally = (Tally.of_flags if probe.kind == "missing" else Tally.of)(probe.values, pair.split)
     return _test(probe, tally, persistence.inflation(pair, probe.values))._replace(weight=weight)
 
 
@@ -138,8 +137,11 @@ def _weighted(tests: list[Test]) -> list[Finding]:
     ]
 
 
-def _least_p(pair: Pair) -> float:
-    return float(2 * np.exp(-log_choose(pair.baseline.rows + pair.new.rows, pair.new.rows)))
+def _least_p(pair: Pair, findings: list[Finding]) -> float:
+    rows = np.arange(pair.split + len(pair.new.keys), dtype=float)
+    apart = Verdict.of(Tally.of(rows + (rows >= pair.split), pair.split), _PLANS["number"][1], _INDEPENDENT)
+    share = min((one.share for one in findings if one.probe.kind in ("number", "category")), default=1)
+    return float(np.exp(apart.best) / share)
 
 
 def _step_probes(pair: Pair) -> Iterator[Probe]:
@@ -154,7 +156,7 @@ def _offset_tests(pair: Pair, tests: list[Test]) -> list[Test]:
     for probe, verdict, _ in tests if pair.is_series else ():
         if probe.kind == "number":
             old, now = np.split(probe.values, [pair.split])
-            log_p = persistence.log_offset_tail(old, now, verdict.inflation[0])
+            log_p = persistence.log_offset_tail(old, now, pair.new.rows / pair.baseline.rows)
             found.append(
                 Test(replace(probe, kind="offset"), Verdict(verdict.tally, _INDEPENDENT, {"shift": log_p}, {}))
             )
@@ -170,7 +172,7 @@ def _census_tests(pair: Pair, census: Census, tallies: list[Tally], columns: Flo
         own += [probe for probe in novelty_probes(census.novelty, columns[: pair.numbers]) if probe.kind == "residual"]
     tests = [_test(probe, tally) for probe, tally in zip(own, tallies, strict=True)]
     return tests + [
-        _test(probe, Tally.of_flags(rows - tally.totals, rows)) for probe, tally in zip(missing, tallies, strict=False)
+        _test(probe, Tally.of_counts(rows - tally.totals, rows)) for probe, tally in zip(missing, tallies, strict=False)
     ]
 
 

@@ -1,30 +1,48 @@
 """For time series: how many rows are worth one independent row, and a test for columns too slow to be counted."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.numerics.drift.sides import Pair
 
 _BATCHES = 2048  # longer series are averaged down to this many points first
+_FEWEST_MEANS = 16  # in fewer, no autocorrelation can be clear
+_CLEAR = 2.5  # standard errors of the first autocorrelation of longer means, from which they count
 _TAIL = 0.05  # bursts can cluster where the rest of a series does not
 _ALLOWANCE = 2  # standard errors of the estimate, which a strict level would otherwise feel
-_FEWEST_FREEDOM = 3  # what the spread of one stretch of a random walk is worth
+_FREEDOM = 4  # about what the spread of one stretch of a random walk is worth; it also allows for heavy tails
 
 
 def _correlation_times(series: Floats) -> Floats:
-    """Of each row of `series`: 1 + 2 Σ ρ(h), by Geyer's (1992) initial positive sequence, with the allowance."""
-    size = -(-series.shape[1] // _BATCHES)
+    """Of each row of `series`: 1 + 2 Σ ρ(h). A daily cycle hides a slow drift, so longer means are tried too."""
+    size, times = -(-series.shape[1] // _BATCHES), np.zeros(len(series))
+    means = _means(series, size)
+    while not times.any() or means.shape[1] >= _FEWEST_MEANS:
+        long_run, is_clear = _long_run_variances(means)
+        times = np.maximum(times, np.where(is_clear | ~times.any(), size * long_run, 0) / series.var(axis=1)).clip(1)
+        size, means = 2 * size, _means(means, 2)
+    return times
+
+
+def _means(series: Floats, size: int) -> Floats:
     n = series.shape[1] // size
-    means = series[:, : n * size].reshape(len(series), n, size).mean(axis=2)
-    spectrum = np.fft.rfft(means - means.mean(axis=1, keepdims=True), 2 * n)
+    means: Floats = series[:, : n * size].reshape(len(series), n, size).mean(axis=2)
+    return means
+
+
+def _long_run_variances(series: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+    """By Geyer's (1992) initial positive sequence, with the allowance; and whether chance cannot explain the excess."""
+    n = series.shape[1]
+    spectrum = np.fft.rfft(series - series.mean(axis=1, keepdims=True), 2 * n)
     covariances = np.fft.irfft(np.abs(spectrum) ** 2)[:, : n // 2 * 2] / n
     pairs = covariances[:, ::2] + covariances[:, 1::2]
     is_initial = np.cumprod(pairs > 0, axis=1)
-    times = size * (2 * (pairs * is_initial).sum(axis=1) - covariances[:, 0]) / series.var(axis=1)
+    variances = 2 * (pairs * is_initial).sum(axis=1) - covariances[:, 0]
     # A sum over M lags has the relative variance (4M + 2)/n (Madras and Sokal 1988).
-    allowed: Floats = times * (1 + _ALLOWANCE * np.sqrt((8 * is_initial.sum(axis=1) - 2).clip(0) / n))
-    return allowed
+    errors = np.sqrt((8 * is_initial.sum(axis=1) - 2).clip(0) / n)
+    return variances * (1 + _ALLOWANCE * errors), covariances[:, 1] > _CLEAR * covariances[:, 0] / np.sqrt(n)
 
 
 def correlation_time(values: Floats) -> float:
@@ -54,12 +72,14 @@ def inflation(pair: Pair, values: Floats) -> Floats:
     return scaled
 
 
-def log_offset_tail(baseline: Floats, new: Floats, time: float) -> float:
-    """Student's test with the whole new stretch as one observation: it sees a leap that no count of rows can."""
+def log_offset_tail(baseline: Floats, new: Floats, length_ratio: float) -> float:
+    """Student's test with the whole new stretch as one observation: it sees a leap that no count of rows can.
+
+    A stretch that is `length_ratio` times as long as the baseline may wander as far as a random walk would.
+    """
     baseline, new = baseline[~np.isnan(baseline)], new[~np.isnan(new)]
-    if not len(baseline) or not len(new):
+    if not len(baseline) or not len(new) or not np.ptp(baseline):
         return 0.0
     with np.errstate(all="ignore"):
-        score = abs(np.median(new) - baseline.mean()) / np.hypot(baseline.std(), new.std())
-    freedom = max(len(baseline) / time, _FEWEST_FREEDOM)
-    return float(np.log(max(2 * special.stdtr(freedom, -score), 1e-300))) if np.isfinite(score) else 0.0
+        score = abs(np.median(new) - baseline.mean()) / (baseline.std() * np.sqrt(1 + length_ratio))
+    return float(np.log(max(2 * special.stdtr(_FREEDOM, -score), 1e-300))) if np.isfinite(score) else 0.0

@@ -74,10 +74,15 @@ class Tally:
         return cls(cuts, np.array([rows_below(side, cuts) for side in np.split(values, [baseline_rows])]))
 
     @classmethod
-    def of_flags(cls, ones: Ints, totals: Ints) -> "Tally":
+    def of_counts(cls, ones: Ints, totals: Ints) -> "Tally":
         """Of a probe that is 0 or 1."""
         cuts = np.array([-np.inf, 1, np.nextafter(1, 2), np.inf])
         return cls(cuts, np.array([0 * totals, totals - ones, totals, totals]).T)
+
+    @classmethod
+    def of_flags(cls, flags: Floats, baseline_rows: int) -> "Tally":
+        sides = np.split(flags, [baseline_rows])
+        return cls.of_counts(np.array([np.count_nonzero(side) for side in sides]), np.array(list(map(len, sides))))
 
     @property
     def totals(self) -> Ints:

@@ -42,7 +42,7 @@ def draw(result: DriftResult, overlays: list[Overlay], area: SubFigure) -> str:
 
 
 def _wrapped(title: str) -> str:
-    return textwrap.fill(printable(title), 55, max_lines=3, placeholder=" …")
+    return textwrap.fill(printable(title).partition(", such as row")[0], 46, max_lines=4, placeholder=" …")
 
 
 def _is_logarithmic(values: Floats) -> bool:
