@@ -10,16 +10,12 @@ import typer
 import ngca_cli
 from ngca_cli.cli.failures import CheckFailed, errors_reported
 from ngca_cli.cli.flags import Command, Inputs, Reporting, split_off, taking
-from ngca_cli.cli.streams import say, write_text
+from ngca_cli.cli.streams import STANDARD_OUTPUT, say, write_text
 from ngca_cli.errors import NgcaError
 from ngca_cli.options.declaring import Options
 from ngca_cli.options.drift_options import DriftOptions
 from ngca_cli.progress import tracker
 from ngca_cli.tables.write.targets import check_outputs
-
-__all__ = ["STANDARD_OUTPUT", "analysis_command", "drift_command", "progress", "say", "write_text"]
-
-STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
 
 
 @contextmanager

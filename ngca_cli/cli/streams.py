@@ -9,6 +9,8 @@ from ngca_cli.options.declaring import PathName
 from ngca_cli.reports.wording import printable
 from ngca_cli.tables.write.targets import open_output
 
+STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
+
 
 def say(lines: Iterable[str], prefix: str = "") -> None:
     """On standard error, whose failure there is nowhere to report."""

@@ -240,6 +240,9 @@ def test_what_cannot_be_compared_is_refused(cli, csv, baseline):
     cli("drift", path, path, "-x", "prize").assert_refused("price")
     cli("drift", path, path, "--tolerance", 5).assert_refused("--tolerance")
     cli("drift", path, "sample_data/iris.csv", "-o", path).assert_refused("also an input")
+    late = csv(baseline.astype({"age": object}).assign(age=lambda t: t.age.mask(t.index == 2500, "old")), "late.csv")
+    cli("drift", late, late).assert_refused("row 2501", "'old'")
+    assert "numbers → text" in cli("drift", path, late).out
     labels = csv(baseline[["token", "day"]], "labels.csv")
     cli("drift", labels, labels).assert_refused("only identifiers")
     assert cli("drift", path, csv(baseline.assign(extra=1), "wider.csv"), "-x", "extra", "--check").status == 0

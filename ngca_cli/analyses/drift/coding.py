@@ -16,6 +16,7 @@ from ngca_cli.tables.text.cells import NumberFormat, read_cells
 
 # Bits of a number that are not compared: those that parsers and sums disagree on, or those that float32 lacks.
 _NOISE_BITS, _SINGLE_BITS = 12, 29
+_NARROW = 1e-7  # a column whose range is less than this share of its values needs all of its bits
 _LARGEST = 1e300  # so that differences stay finite
 
 
@@ -133,6 +134,14 @@ def _is_single(values: Floats) -> bool:
     return not (values.view(np.int64) % (1 << _SINGLE_BITS)).any() and bool((values % 1).any())
 
 
+def _ignored_bits(old: Floats, now: Floats) -> int:
+    if _is_single(old) or _is_single(now):
+        return _SINGLE_BITS
+    present = old[~np.isnan(old)]
+    is_offset = len(present) and 0 < present.max() / 2 - present.min() / 2 < _NARROW * np.abs(present).max()
+    return 0 if is_offset else _NOISE_BITS
+
+
 def choose_coding(match: Match, drawn: list[Drawn], cells: list[Cells], *, find_identifiers: bool) -> Coding:
     bits, categories, identifiers = {}, {}, {}
     kinds, sides = kinds_of(drawn[0].table), list(zip(drawn, cells, strict=True))
@@ -144,7 +153,7 @@ def choose_coding(match: Match, drawn: list[Drawn], cells: list[Cells], *, find_
             if find_identifiers and (reason := number_reason(name, old, now, (drawn[0].share, drawn[1].share))):
                 identifiers[name] = reason
             else:
-                bits[name] = _SINGLE_BITS if _is_single(old) or _is_single(now) else _NOISE_BITS
+                bits[name] = _ignored_bits(old, now)
         else:
             before, after = (sampled_counts(side, own, name, role) for side, own in sides)
             if find_identifiers and (reason := text_reason(name, before, after)):

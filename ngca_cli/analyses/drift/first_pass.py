@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ngca_cli.errors import require
 from ngca_cli.numerics.blocks import copies, sampling
 from ngca_cli.numerics.blocks.rows import Block, Floats
 from ngca_cli.numerics.covariance import repeats
@@ -62,7 +63,10 @@ class Drawn:
     has_copies: bool
 
 
-def _draw(share: float, printed: float, seed: int, counted: list[str], block: TableBlock) -> _Drawn:
+def _draw(share: float, printed: float, seed: int, counted: dict[str, str], block: TableBlock) -> _Drawn:
+    """`counted` holds why each column may be unreadable: a text file that began it with numbers kept no texts."""
+    for name, problem in counted.items():
+        require(block.labels is not None and name in block.labels.column_names, problem)
     chosen = np.flatnonzero(sampling.random_keys(block.numbers, seed) <= share)
     labels = block.labels
     if labels is not None:
@@ -86,7 +90,9 @@ def draw_rows(table: Table, columns: int, counted: list[str], seed: int) -> Draw
     """`columns` is how many are compared, and `counted` names the labels that may be categories."""
     share = sampled_share(table.rows_read, max(columns, len(table.columns)))
     printed = min(repeats.FINGERPRINTED_ROWS / table.rows_read, 1)
-    found: _Drawn = table.fold_blocks(partial(_draw, share, printed, seed, counted))
+    found: _Drawn = table.fold_blocks(
+        partial(_draw, share, printed, seed, {name: table.problems.get(name, "") for name in counted})
+    )
     sample, labels = sampling.joined(list(found.parts)), None
     if found.parts[0].labels is not None:
         import pyarrow as pa

@@ -28,9 +28,8 @@ def tell_column(paired: Paired, finding: Finding, gap: Gap) -> tuple[str, str]:
 def _steps(paired: Paired, finding: Finding, name: str, gap: Gap) -> str:
     medians = amounts(*(float(np.median(half)) for half in paired.halves(paired.columns[finding.probe.columns[0]])))
     steps = amounts(*(float(np.abs(half).mean()) for half in paired.halves(finding.probe.values)))
-    return "mean step of {} from row to row {} → {}, median {} → {}; {} of rows".format(
-        name, *steps, *medians, share(gap.size)
-    )
+    moves = f"from row to row {' → '.join(steps)}, median {' → '.join(medians)}"
+    return f"mean step of {name} {moves}; {share(gap.size)} of rows"
 
 
 def quartiles(paired: Paired, finding: Finding) -> Floats:
@@ -48,11 +47,11 @@ def quartiles(paired: Paired, finding: Finding) -> Floats:
 def _numbers(paired: Paired, finding: Finding, name: str, gap: Gap) -> tuple[str, str]:
     verdict, (before, after) = finding.verdict, quartiles(paired, finding)
     strong = {test for test, log_p in verdict.log_p.items() if log_p <= _NEARLY * verdict.best}
-    is_atom = gap.region.is_one_value and gap.shares[1] > gap.shares[0]
+    is_atom = gap.region.is_one_value and gap.shares[1] > gap.shares[0] and gap.inside[1] > 1
     moves = [amounts(*pair) for pair in zip(before, after, strict=True)]
     if not is_atom and "shift" in strong and moves[1][0] != moves[1][1]:
         return "shift", f"median of {name} {moves[1][0]} → {moves[1][1]}; {share(gap.size)} of rows"
-    if not is_atom and "spread" in strong and (after[0] - before[0]) * (after[2] - before[2]) < 0:
+    if not is_atom and "spread" in strong and np.sign(after - before)[::2].prod() < 0:
         old, now = (" to ".join(pair) for pair in zip(moves[0], moves[2], strict=True))
         return "spread", f"middle half of {name} {old} → {now}; {share(gap.size)} of rows"
     return _region(name, gap, finding.probe.values)

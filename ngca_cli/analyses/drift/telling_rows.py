@@ -87,10 +87,13 @@ def _group(paired: Paired, finding: Finding, gap: Gap) -> Told:
 def wild_cells(paired: Paired, comparison: Comparison, rows: Block) -> tuple[list[int], str]:
     """The columns most often to blame for these rows, and the first rows with their cells."""
     assert comparison.novelty
-    culprits = comparison.novelty.culprits(rows.values.T[: paired.pair.numbers]).tolist()
-    named = zip(rows.numbers[:_NAMED], rows.values, culprits, strict=False)
-    listed = ", ".join(f"row {number} ({cell_text(paired, k, values[k])})" for number, values, k in named)
-    return [k for k, _ in Counter(culprits).most_common(_NAMED)], listed + " and more" * (len(culprits) > _NAMED)
+    suspects = comparison.novelty.suspects(rows.values.T[: paired.pair.numbers])
+    listed = ", ".join(
+        f"row {number} ({', '.join(cell_text(paired, k, values[k]) for k in own)})"
+        for number, values, own in zip(rows.numbers[:_NAMED], rows.values, suspects, strict=False)
+    )
+    columns = [k for k, _ in Counter(own[0] for own in suspects).most_common(_NAMED)]
+    return list(dict.fromkeys(columns + suspects[0][1:])), listed + " and more" * (len(suspects) > _NAMED)
 
 
 def _outliers(paired: Paired, comparison: Comparison, gap: Gap) -> Told:

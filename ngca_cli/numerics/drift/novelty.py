@@ -12,6 +12,7 @@ from ngca_cli.numerics.blocks.rows import Floats, Ints
 from ngca_cli.numerics.drift.tally import ordered
 
 ROWS_A_COLUMN = 3  # with fewer, a regression on the other columns fits the rows and leaves no residual
+PARTNERS = 3  # columns that a message names beside the one to blame, and that a pair probe looks at
 _RIDGE = 1e-9  # makes exactly dependent columns invertible
 _RESOLUTION = 2.0**-20  # of a residual, in deviations; below it lies the rounding of the product, which is no data
 _TAME = 4  # the surprise up to which a row helps to fit the regressions: one row in 10,000 on an exponential tail
@@ -116,6 +117,22 @@ class Novelty:
         alone = self.tails.surprise(z)
         places: Ints = np.where(alone.max(axis=0) > _TAME, alone, self.surprise(z, found)).argmax(axis=0)
         return places
+
+    def suspects(self, columns: Floats) -> list[list[int]]:
+        """For each of a few rows: its culprit, and if that cell is ordinary on its own, the columns it is at odds with."""
+        culprits, rows = self.culprits(columns), np.arange(columns.shape[1])
+        alone = self.tails.surprise(_standardized(columns, self.centres, self.scales))[culprits, rows]
+        is_plain = (alone > _TAME) | (not len(self.weights))
+        return [
+            [k] if plain else [k, *partners(self.weights, k)]
+            for k, plain in zip(culprits.tolist(), is_plain, strict=True)
+        ]
+
+
+def partners(weights: Floats, column: int) -> list[int]:
+    """The few columns that weigh most in this one's residual, each at least a third as much as the first."""
+    sizes = np.abs(np.where(np.arange(weights.shape[1]) == column, 0, weights[column]))
+    return [k for k in np.argsort(-sizes)[:PARTNERS].tolist() if k != column and sizes[k] >= sizes.max() / 3]
 
 
 def _centre_and_scale(column: Floats) -> tuple[float, float]:

@@ -9,7 +9,7 @@ from ngca_cli.numerics.drift.sides import Pair
 
 _BATCHES = 2048  # longer series are averaged down to this many points first
 _FEWEST_MEANS = 16  # in fewer, no autocorrelation can be clear
-_CLEAR = 2.5  # standard errors of the first autocorrelation of longer means, from which they count
+_CLEAR = 2  # standard errors of the first autocorrelation of longer means, from which they count
 _TAIL = 0.05  # bursts can cluster where the rest of a series does not
 _ALLOWANCE = 2  # standard errors of the estimate, which a strict level would otherwise feel
 _FREEDOM = 4  # about what the spread of one stretch of a random walk is worth; it also allows for heavy tails

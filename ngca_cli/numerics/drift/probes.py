@@ -7,10 +7,9 @@ import numpy as np
 
 from ngca_cli.numerics.blocks.rows import Floats, Ints
 from ngca_cli.numerics.distributions import normal_score
-from ngca_cli.numerics.drift.novelty import ROWS_A_COLUMN, Novelty, residual_weights, residuals
+from ngca_cli.numerics.drift.novelty import PARTNERS, ROWS_A_COLUMN, Novelty, partners, residual_weights, residuals
 from ngca_cli.numerics.linalg import squared_norms
 
-_PARTNERS = 3  # columns that a message names beside the one to blame, and that a pair probe looks at
 _PAIRED_COLUMNS = 200  # choosing partners costs the square of this
 _CHOOSING_ROWS, _CHOOSING_BINS = 4000, 6  # enough to rank the partners of a column
 _ROWS_A_CELL, _MOST_BINS, _MOST_CODES = 20, 24, 64  # of the grid over a pair of columns
@@ -54,9 +53,7 @@ def novelty_probes(novelty: Novelty, columns: Floats) -> Iterator[Probe]:
 
 
 def _residual_probes(found: Floats, weights: Floats) -> Iterator[Probe]:
-    for k, row in enumerate(np.abs(weights - np.eye(*weights.shape))):
-        partners = np.argsort(-row)[:_PARTNERS]
-        yield Probe("residual", found[k], (k, *partners[(row[partners] >= row.max() / 3) & (partners != k)].tolist()))
+    return (Probe("residual", values, (k, *partners(weights, k))) for k, values in enumerate(found))
 
 
 def rank_shares(columns: Floats) -> Floats:
@@ -101,7 +98,7 @@ def _binned(shares: Floats, bins: int) -> Ints:
     return np.nan_to_num(shares * bins, nan=bins).astype(int)
 
 
-def _partners(shares: Floats, rng: np.random.Generator) -> Ints:
+def _dependent_columns(shares: Floats, rng: np.random.Generator) -> Ints:
     """For each column, the others that depend on it most, by Pearson's χ² over a coarse grid."""
     p, bins = len(shares), _CHOOSING_BINS + 1
     coarse = _binned(shares[:, rng.permutation(shares.shape[1])[:_CHOOSING_ROWS]], _CHOOSING_BINS)
@@ -110,7 +107,7 @@ def _partners(shares: Floats, rng: np.random.Generator) -> Ints:
     margins = np.maximum(np.diag(counts), 1)
     dependence = (counts**2 / np.outer(margins, margins)).reshape(p, bins, p, bins).sum(axis=(1, 3))
     np.fill_diagonal(dependence, 0)
-    return np.argsort(-dependence, axis=1)[:, : min(_PARTNERS, p - 1)]
+    return np.argsort(-dependence, axis=1)[:, : min(PARTNERS, p - 1)]
 
 
 def _pair_probes(columns: Floats, shares: Floats, numbers: int, rng: np.random.Generator) -> Iterator[Probe]:
@@ -119,12 +116,12 @@ def _pair_probes(columns: Floats, shares: Floats, numbers: int, rng: np.random.G
     cells = _binned(shares, int(np.clip(np.sqrt(n / _ROWS_A_CELL), 2, _MOST_BINS)))
     cells[numbers:] = np.nan_to_num(np.minimum(columns[numbers:], _MOST_CODES) + 1)
     sizes = cells.max(axis=1) + 1
-    for k, partners in enumerate(_partners(shares, rng).tolist()):
+    for k, others in enumerate(_dependent_columns(shares, rng).tolist()):
         rarity = np.zeros(n)
-        for other in partners:
+        for other in others:
             pairs = cells[k] * sizes[other] + cells[other]
             counts = np.bincount(pairs, minlength=sizes[k] * sizes[other]).reshape(sizes[k], -1)
             expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / n
             # A row does not vouch for itself, and half a row in each cell keeps the ratio finite.
             rarity += np.log((expected + 0.5) / np.maximum(counts - 0.5, 0.5)).ravel()[pairs]
-        yield Probe("pair", rarity, (k, *partners))
+        yield Probe("pair", rarity, (k, *others))
