@@ -54,7 +54,7 @@ def _test(table: Table, options: GaussianOptions, groups: int) -> tuple[Gaussian
     draws, alpha, least = options.draws, false_alarm_rate(options.level), round(groups / (1 - options.level)) - 1
     require(draws is None or draws >= least, f"--draws {draws} could never reject at this level; use {least} or more")
     prepared = prepare(table, options, pca=options.pca)
-    fit, is_serial = RobustFit.of(prepared.data.sample.values), prepared.input.serial
+    fit, is_serial = RobustFit.of_sample(prepared.data), prepared.input.serial
     data = prepared.innovations() if is_serial else prepared.data
     assessment = assess(data, draws, None if is_serial else fit)
     far = assessment.totals.far or far_rows(prepared.data, fit)

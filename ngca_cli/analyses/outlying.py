@@ -42,7 +42,7 @@ def dominance_notes(prepared: Prepared) -> list[str]:
     data = prepared.data
     if not dominance.may_be_dominated(data):
         return []
-    fit, notes = RobustFit.of(data.sample.values), code_notes(prepared)
+    fit, notes = RobustFit.of_sample(data), code_notes(prepared)
     share = dominance.outlying_share(data, fit)
     if share > dominance.DOMINANT_SHARE and len(numbers := with_copies(prepared, find_outliers(data, fit)).numbers):
         notes.append(

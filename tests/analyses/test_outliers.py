@@ -102,3 +102,12 @@ def test_a_missing_value_code_is_named_with_a_remedy_that_works(cli, csv, orders
     assert (
         cli("test-gaussian", "table.csv", "--missing", "weight=-999", "--json", "-").json["input"]["rows_used"] == 288
     )
+
+
+@pytest.mark.parametrize("n", [1000, 200_000])
+def test_a_lone_value_in_a_constant_column_is_an_outlier(n):
+    x = np.column_stack([gaussian(n, 2), np.zeros(n)])
+    x[5, 2] = 1
+    result = ngca.gaussian_test(x)
+    assert (result.outliers.rows, result.worst_outliers[0].column) == ([6], "x3")
+    assert result.column_shapes[2].p_value < 1e-6

@@ -13,6 +13,7 @@ from ngca_cli.numerics.linalg import squared_norms, unit
 
 _MAD_TO_SD = 1.4826  # 1/Φ⁻¹(3/4)
 _STEP_IN_SD = 2.0  # in a column of mostly one value, the usual step away from it: far, yet inside every cutoff
+_RARE_STEP = 3.0  # but its spread is at most so many ordinary deviations, so steps rarer than 1 in 300 stand out
 _FARTHEST = 1e100  # robust deviations; squares must stay finite
 _TAMED_RADIUS = 3.0  # median radii: few regular rows lie beyond
 _ROW_STARTS = 12  # more found no further clumps in trials
@@ -32,7 +33,8 @@ class ColumnScales:
     is_tied: np.ndarray  # whether most rows share one value, as with a dummy or many zeros
 
     @classmethod
-    def of(cls, values: Floats) -> "ColumnScales":
+    def of(cls, values: Floats, whole: Floats | None = None) -> "ColumnScales":
+        """`whole` are the deviations of the table that the rows are from, for columns in which they do not vary."""
         columns = np.ascontiguousarray(values.T)
         centre = medians(columns)
         deviations = np.abs(columns - centre[:, None])
@@ -40,7 +42,10 @@ class ColumnScales:
         is_tied = spreads == 0
         for k in np.flatnonzero(is_tied):
             steps = deviations[k, deviations[k] > 0]
-            spreads[k] = np.median(steps) / _STEP_IN_SD if len(steps) else np.inf
+            if len(steps):
+                spreads[k] = np.median(steps) * min(1 / _STEP_IN_SD, _RARE_STEP * np.sqrt(len(steps) / len(values)))
+            else:
+                spreads[k] = np.inf if whole is None else _RARE_STEP * whole[k]
         return cls(centre, spreads, is_tied)
 
     def standardized(self, values: Floats) -> Floats:

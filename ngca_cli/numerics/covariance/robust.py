@@ -34,16 +34,20 @@ class RobustFit:
     fitted: Ints  # the places of the rows that gave the centre and the whitener
 
     @classmethod
-    def of(cls, values: Floats) -> "RobustFit":
+    def of(cls, values: Floats, deviations: Floats | None = None) -> "RobustFit":
         """Of complete rows in any order. Of a tall array it takes evenly spaced ones."""
         n, p = values.shape
         places = np.linspace(0, n - 1, min(n, max(_FITTED_ROWS, _ROWS_PER_COLUMN * p))).astype(int)
         values = values if len(places) == n else values[places]
-        scales = ColumnScales.of(values)
+        scales = ColumnScales.of(values, deviations)
         z = scales.standardized(values)
         core = _regular_core(z, scales)
         centre = scales.centre + np.where(np.isfinite(scales.spreads), scales.spreads, 0) * core.mean
         return cls(centre, core.whitener / scales.spreads, core.yardstick, places[core.inside])
+
+    @classmethod
+    def of_sample(cls, data: Data) -> "RobustFit":
+        return cls.of(data.sample.values, data.spectrum.scales)
 
     def squares(self, values: Floats) -> Floats:
         return squared_norms((self.whitener @ (values - self.centre).T).T)
@@ -99,7 +103,7 @@ class Outlying:
 
 def find_outliers(data: Data, fit: RobustFit | None = None) -> Outlying:
     """Takes one pass over all rows, or none if the sample is the table. `fit` is that of the sample, if at hand."""
-    fit = fit or RobustFit.of(data.sample.values)
+    fit = fit or RobustFit.of_sample(data)
     return fit.outlying(far_rows(data, fit).candidates, data.n)
 
 

@@ -9,6 +9,7 @@ from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.numerics.distributions import normal_score, normal_tail
 
 MOST_ROWS = 5000  # where Royston's fit ends
+_COARSEST_ROUNDING = 12 / 13  # the W of a Gaussian rounded to whole deviations; a coarser column is discrete
 
 # Royston's polynomials: in 1/√n for the two outermost weights, and in log n (n, below 12 rows) for the null law.
 _END_CORRECTIONS = (
@@ -36,7 +37,8 @@ def shapiro_w(ascending: Floats) -> Floats:
     is_new = np.diff(ascending, axis=1, prepend=-np.inf) > 0
     for k in np.flatnonzero(~is_new.all(axis=1)):
         starts = np.flatnonzero(is_new[k])
-        squares[k] *= np.sum(np.add.reduceat(weights, starts) ** 2 / np.diff(starts, append=len(weights)))
+        shared = np.add.reduceat(weights, starts) ** 2 / np.diff(starts, append=len(weights))
+        squares[k] *= max(shared.sum(), _COARSEST_ROUNDING)
     varies = is_new[:, 1:].any(axis=1)
     return np.where(varies, (centred @ weights) ** 2 / np.where(varies, squares, 1), 1)
 

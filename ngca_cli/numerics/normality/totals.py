@@ -1,10 +1,10 @@
 """The one pass over all rows that the test of Gaussianity makes."""
 
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
-from ngca_cli.numerics.blocks.rows import Block, Floats, Mapped
+from ngca_cli.numerics.blocks.rows import Block, Floats
 from ngca_cli.numerics.covariance.data import Data
 from ngca_cli.numerics.covariance.robust import FarRows, RobustFit
 from ngca_cli.numerics.normality.evidence import RowSums
@@ -22,7 +22,7 @@ class Totals(NamedTuple):
     def of(cls, data: Data, directions: Floats, fit: RobustFit | None) -> "Totals":
         """With histograms along these whitened `directions`, and the rows that are far from `fit`."""
         n, scales = data.n, _column_scales(data)
-        standard = cast(Mapped, data.standardized(scales))
+        standard = data.standardized(scales)
         standardize, whitener = standard.function, data.whitener * scales
 
         def summarize(block: Block) -> Totals:

@@ -80,7 +80,7 @@ class Views:
         weights = 1 / np.arange(1, p + 1)
         return sidak(own, np.r_[np.full(p, 1 / p), weights / weights.sum()])
 
-    def p_values(self, shapes: ColumnShapes) -> dict[str, float]:
+    def p_values(self, shapes: ColumnShapes | None) -> dict[str, float]:
         own = self.own_p_values(shapes)
         columns, components = np.split(self.adjusted(own), 2)
         return {
