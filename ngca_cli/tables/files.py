@@ -51,7 +51,7 @@ def file_source(names: Sequence[PathName], options: ReadOptions, cleanup: ExitSt
     else:
         from ngca_cli.tables.typed.dataset import dataset_source
 
-        source = dataset_source(name, files, kind == PARQUET, options)
+        source = dataset_source(name, files, kind == PARQUET, options, cleanup)
     source.notes += notes
     return source
 

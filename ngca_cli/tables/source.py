@@ -108,7 +108,8 @@ class Part(ABC):
     origin_start: int = 0  # rows of the table before this part's file
 
     @abstractmethod
-    def read(self, numeric: Positions, carried: Positions) -> Iterator[Load]: ...
+    def read(self, numeric: Positions, carried: Positions, rows: int | None = None) -> Iterator[Load]:
+        """In blocks of at most `rows` rows, if that is given."""
 
     @abstractmethod
     def head(self, numeric: Positions) -> Floats:
@@ -136,12 +137,12 @@ class SlicedPart(Part):
     def head(self, numeric: Positions) -> Floats:
         return self.values(0, min(self.rows, HEAD_ROWS), numeric)
 
-    def read(self, numeric: Positions, carried: Positions) -> Iterator[Load]:
+    def read(self, numeric: Positions, carried: Positions, rows: int | None = None) -> Iterator[Load]:
         def load(low: int, high: int) -> TableBlock:
             values = self.values(low, high, numeric) if numeric else np.empty((high - low, 0))
             return TableBlock(self.numbers(low, high), values, self.labels(low, high, carried) if carried else None)
 
-        step = self.block_rows(len(numeric) + len(carried))
+        step = rows or self.block_rows(len(numeric) + len(carried))
         return (partial(load, low, min(low + step, self.rows)) for low in range(0, self.rows, step))
 
 

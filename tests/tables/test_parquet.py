@@ -11,7 +11,7 @@ import pytest
 
 from ngca_cli.tables.opening import open_table
 from ngca_cli.tables.read_options import ReadOptions
-from ngca_cli.tables.typed import dataset, lists
+from ngca_cli.tables.typed import bands, dataset, fields, lists
 from tests.tables.reading import NAMES, VALUES, assert_clean, read, refusal
 
 
@@ -29,6 +29,18 @@ def store(tmp_path):
 def test_row_groups_and_parts_keep_their_order(store, small_pieces, monkeypatch):
     monkeypatch.setattr(dataset, "PART_BYTES", 500)
     assert_clean(read(store()))
+
+
+def test_a_wide_file_is_decoded_in_bands(store, small_pieces, monkeypatch):
+    monkeypatch.setattr(bands, "MOST_BUFFERED_BYTES", 0)
+    kinds = [f"k{row}" for row in range(40)]
+    paths = [store(f"{part}.parquet", kind=kinds, e=VALUES[:, :2].tolist()) for part in "ab"]
+    expected, names = np.tile(VALUES, (2, 2))[:, :5], [*NAMES, "e_1", "e_2"]
+    assert_clean(read(paths, carry=True), expected, names)
+    assert_clean(read(paths, columns="e_2,a,c"), expected[:, [4, 0, 2]], ["e_2", "a", "c"])
+    with open_table(paths, ReadOptions(carry=True)) as table:
+        monkeypatch.setattr(fields.Layout, "values", None)  # decoded once
+        assert table.fold_blocks(lambda block: block.labels["kind"].to_pylist()) == kinds * 2
 
 
 def test_decimals_integers_and_nulls(store):

@@ -1,6 +1,8 @@
 """Files of record batches as one table, with the columns that their folders' names and their metadata add."""
 
+import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -10,8 +12,10 @@ import pyarrow as pa
 
 from ngca_cli.errors import NgcaError
 from ngca_cli.numerics.blocks.rows import Floats
+from ngca_cli.numerics.blocks.threads import ordered_map
 from ngca_cli.tables.folders import folder_keys
 from ngca_cli.tables.read_options import ReadOptions
+from ngca_cli.tables.scan.scratch import Scratch
 from ngca_cli.tables.source import (
     HEAD_ROWS,
     MEGABYTE,
@@ -26,10 +30,12 @@ from ngca_cli.tables.source import (
     unique_names,
 )
 from ngca_cli.tables.typed.arrow import array_of, repeated_text
+from ngca_cli.tables.typed.bands import BandedPart, bands_of
 from ngca_cli.tables.typed.fields import Layout, lay_out
 from ngca_cli.tables.typed.formats import BatchFile, IpcFile, ParquetFile
 from ngca_cli.tables.typed.kinds import converted, named_ranges, plain_type, widened
 from ngca_cli.tables.typed.lists import is_number_list
+from ngca_cli.tables.write.targets import room_in
 
 PART_BYTES = 128 * MEGABYTE  # row groups are joined into parts of this size, the tasks of a cluster
 
@@ -103,13 +109,33 @@ class BatchPart(Part):
         if carried:  # a label may be a whole document
             width = max(width, self.member.file.row_bytes // 8)
         low = 0
-        for arrays in self.member.batches(self.schema, fields, rows or block_rows(width), self.groups):
+        for arrays in self.member.batches(self.schema, fields, min(rows or self.rows, block_rows(width)), self.groups):
             high = low + len(arrays[fields[0]])
             yield partial(load, low, high, arrays)
             low = high
 
     def head(self, numeric: Positions) -> Floats:
         return next(self.read(numeric, (), HEAD_ROWS))().values
+
+
+@dataclass(kw_only=True)
+class _Dataset(Source):
+    group_rows: int  # of the largest Parquet row group that this process will decode
+    cleanup: ExitStack
+
+    def _bands(self, numeric: Positions) -> list[Positions]:
+        return bands_of(numeric, len({self.columns[place].field for place in numeric}), self.group_rows)
+
+    def head(self, numeric: Positions) -> Floats:
+        return np.hstack(list(ordered_map(super().head, self._bands(numeric))))
+
+    def load(self, candidates: Positions, carried: Positions) -> None:
+        columns = self.columns
+        bands = self._bands([place for place in candidates if not (columns[place].label or columns[place].problem)])
+        size = 8 * sum(map(len, bands)) * sum(part.rows for part in self.parts)
+        if len(bands) > 1 and size < room_in(tempfile.gettempdir()) / 2:  # `by` and the output need room too
+            scratch = self.cleanup.enter_context(closing(Scratch()))
+            self.parts = [BandedPart.of(part, bands, scratch) for part in self.parts]
 
 
 def _common_schema(members: Sequence[_Member]) -> Arrow:
@@ -143,7 +169,9 @@ def _row_group_runs(file: BatchFile, width: int) -> Iterator[tuple[list[int], in
         yield run, rows
 
 
-def dataset_source(name: str, paths: Sequence[tuple[Path, Path]], is_parquet: bool, options: ReadOptions) -> Source:
+def dataset_source(
+    name: str, paths: Sequence[tuple[Path, Path]], is_parquet: bool, options: ReadOptions, cleanup: ExitStack
+) -> Source:
     """`paths` holds each file with the folder below which its path may hold keys."""
     opened = ParquetFile if is_parquet else IpcFile
     members = [_Member(opened(path), folder_keys(path.relative_to(root))) for path, root in paths]
@@ -171,4 +199,6 @@ def dataset_source(name: str, paths: Sequence[tuple[Path, Path]], is_parquet: bo
         for groups, rows in _row_group_runs(member.file, len(layout.columns)):
             parts.append(part(rows=rows, start=start, groups=groups))
             start += rows
-    return Source(name=name, columns=layout.columns, parts=parts, files=tuple(path for path, _ in paths))
+    sizes = [rows for member in members for rows in member.file.group_rows if is_parquet and not options.cluster]
+    source = partial(_Dataset, name=name, columns=layout.columns, parts=parts, files=tuple(path for path, _ in paths))
+    return source(group_rows=max(sizes, default=0), cleanup=cleanup)
