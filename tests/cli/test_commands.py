@@ -75,6 +75,8 @@ def test_apply_refuses_what_it_cannot_use(cli):
     Path("short.json").write_text(json.dumps(saved | {"mean": [1]}))
     cli("apply", "white.json", PENGUINS).assert_refused("lacks", "sepal_length")
     cli("apply", "newer.json", IRIS).assert_refused("99", "upgrade")
+    Path("deep.json").write_text("[" * 200_000 + "]" * 200_000)
+    cli("apply", "deep.json", IRIS).assert_refused("deep.json", "not an ngca result")
     cli("apply", "cut.json", IRIS).assert_refused("cut.json")
     cli("apply", "short.json", IRIS).assert_refused("short.json")
     cli("apply", "absent.json", IRIS).assert_refused("absent.json")
@@ -139,6 +141,7 @@ def test_a_plain_basis_file_is_matched_by_name(cli, csv, iris):
     ("arguments", "status"),
     [
         (["whiten", IRIS], 0),
+        (["drift", IRIS, IRIS], 0),
         (["test-gaussian", IRIS], 1),
         (["test-gaussian", IRIS, "--tolerance", 1], 0),
         (["rpca", "sample_data/planted.csv"], 1),
@@ -149,9 +152,11 @@ def test_a_plain_basis_file_is_matched_by_name(cli, csv, iris):
 )
 def test_a_check_sets_the_status_and_still_writes_its_files(cli, arguments, status):
     assert cli(*arguments, "-q") == (0, "", "")
-    assert cli(*arguments, "-q", "--check", "--json", "result.json", "--junit", "report.xml") == (status, "", "")
-    assert ngca.load("result.json").check.passed == (status == 0)
-    assert len(ET.parse("report.xml").findall(".//testcase/failure")) == status
+    done = cli(*arguments, "-q", "--check", "--json", "result.json", "--junit", "report.xml")
+    check = ngca.load("result.json").check
+    assert done == (status, "", f"check failed: {check.message}\n" * status)
+    assert bool(check) == check.passed == (status == 0)
+    assert [one.text for one in ET.parse("report.xml").findall(".//testcase/failure")] == [check.message] * status
 
 
 @every_command

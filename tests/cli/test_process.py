@@ -3,6 +3,7 @@
 import os
 import pty
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -16,6 +17,7 @@ import pytest
 
 import ngca_cli as ngca
 from ngca_cli.numerics.planted import Planted
+from ngca_cli.reports import progress_bars
 from tests.truth import gaussian
 
 NGCA = str(Path(sys.executable).with_name("ngca"))
@@ -65,7 +67,8 @@ def test_a_reader_that_leaves_early_is_no_error_and_costs_nothing(workspace, com
     pd.DataFrame(gaussian(30_000, 3)).add_prefix("c").assign(one=1).to_parquet("big.parquet")
     process = subprocess.Popen([NGCA, *command.split()], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     process.stdout.close()
-    assert (process.stderr.read(), process.wait()) == (b"", status)
+    said = [line.partition(b":")[0] for line in process.stderr]
+    assert (said, process.wait()) == ([b"check failed"] * status, status)
     assert Path("result.json").exists()
 
 
@@ -111,6 +114,53 @@ def test_progress_shows_on_a_terminal_only(program):
     assert "Simulating coverage" not in program(*arguments).err
 
 
+def test_a_bar_shows_a_name_as_text(monkeypatch, capfd):
+    monkeypatch.setattr(progress_bars, "_PATIENCE", -1)
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    with progress_bars.Bars() as bars:
+        assert list(bars.track(range(2), "Parsing [/b]\udce9.csv", 2)) == [0, 1]
+    assert "Parsing [/b]" in capfd.readouterr().err
+
+
+def test_a_name_that_is_not_utf_8_is_shown_as_text(program):
+    name = os.fsdecode(b"[b]caf\xe9.csv")
+    program("whiten", name).assert_refused(r"[b]caf\xe9.csv")
+    shutil.copy(IRIS, name)
+    assert program("whiten", name, "--json", "-").json["input"]["name"] == r"[b]caf\xe9.csv"
+
+
+@pytest.mark.parametrize("output", ["--json /dev/stdout >> log", "--json /dev/fd/3 3>> log", "--markdown log"])
+def test_a_log_is_appended_to(workspace, output):
+    Path("log").write_text("earlier\n")
+    subprocess.run(f"{NGCA} whiten {IRIS} -q {output}", shell=True, check=True)
+    assert Path("log").read_text().startswith("earlier\n")
+    assert "iris.csv" in Path("log").read_text()
+
+
+def test_the_file_behind_standard_input_is_not_replaced(program):
+    before = Path(IRIS).read_bytes()
+    with open(IRIS) as table:
+        program("whiten", "-", "-o", IRIS, stdin=table).assert_refused("also an input")
+    assert Path(IRIS).read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"), [("rpca", "INPUT..."), ("drift", "BASELINE NEW"), ("apply", "RESULT.json INPUT...")]
+)
+def test_the_usage_line_is_plain(cli, command, shown):
+    help_text = cli(command, "--help").out
+    assert help_text.startswith(f"Usage: ngca {command} [OPTIONS] {shown}\n")
+    assert "<" not in help_text
+
+
+def test_completion_installs_and_completes(workspace):
+    script = f"""{NGCA} --install-completion && source ~/.bash_completions/ngca.sh
+    COMP_WORDS=({NGCA} drift --tol) COMP_CWORD=2 && _ngca_completion {NGCA} && echo "${{COMPREPLY[@]}}" """
+    done = subprocess.run(["bash", "-c", script], env=os.environ | {"HOME": str(workspace)}, capture_output=True)
+    assert done.stdout.split()[-1] == b"--tolerance"
+
+
 def test_an_ascii_locale_gets_output_too(program):
     done = program("rpca", IRIS, env=os.environ | {"PYTHONIOENCODING": "ascii"})
     assert done.status == 0
@@ -126,6 +176,7 @@ def test_an_ascii_locale_gets_output_too(program):
             ([name, IRIS], {"pandas", "scipy.stats", "matplotlib"})
             for name in ("rpca", "test-gaussian", "projector-ci")
         ),
+        (["drift", "sample_data/penguins.csv", "sample_data/penguins.csv"], {"pandas", "scipy.stats", "matplotlib"}),
         (["whiten", IRIS, "-o", "white.parquet"], {"pandas", "scipy.stats", "matplotlib"}),
     ],
 )
@@ -153,3 +204,8 @@ def test_a_cluster_gives_the_local_results(workspace):
         for analyse, figure in figures.items():
             local, remote = analyse("parts"), analyse("parts", cluster=cluster.scheduler_address)
             np.testing.assert_allclose(getattr(remote, figure), getattr(local, figure), rtol=1e-6, atol=1e-9)
+        pd.read_parquet("parts").assign(c1=lambda table: table.c1 + 1).to_parquet("shifted.parquet")
+        local, remote = (
+            ngca.drift("parts", "shifted.parquet", cluster=one) for one in (None, cluster.scheduler_address)
+        )
+        assert remote.changes == local.changes != []

@@ -2,9 +2,11 @@ import json
 import xml.etree.ElementTree as ET
 from pathlib import Path
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from markdown_it import MarkdownIt
 
 import ngca_cli as ngca
 from ngca_cli.results.schema import result_schema
@@ -30,6 +32,44 @@ def test_names_stay_plain_text_everywhere(cli, awkward, command):
     drawn = {text.text for text in ET.parse("figure.svg").iter("{http://www.w3.org/2000/svg}text")}
     assert {"$a^$ <&>", "_b [31m"} <= drawn
     assert ET.parse("report.xml").getroot().get("tests") == "1"
+
+
+@pytest.mark.parametrize("command", ["whiten", "test-gaussian", "rpca", "projector-ci", "drift"])
+def test_markdown_shows_what_the_terminal_shows_and_no_name_is_markup(cli, csv, awkward, command):
+    names = ["a|b", "*x* _y_", "[t](u)", "<b>&amp;", "`c` ~~d~~ \\"]
+    table = pd.read_csv(awkward).set_axis([*names, "# kind"], axis=1)
+    paths = [csv(table.assign(**{"a|b": table["a|b"] + 99}), "old.csv")] * (command == "drift") + [
+        csv(table, "1. t.csv")
+    ]
+    done = cli(command, *paths, "--markdown", "summary.md")
+    page = ET.fromstring(
+        f"<body>{MarkdownIt().enable(['table', 'strikethrough']).render(Path('summary.md').read_text())}</body>"
+    )
+    plain = {"body", "h3", "p", "strong", "blockquote", "table", "thead", "tbody", "tr", "th", "td"}
+    assert {element.tag for element in page.iter()} <= plain
+    shown = [word for word in done.out.split() if set(word) != {"─"}]
+    assert " ".join(page.itertext()).split()[2 : 2 + len(shown)] == shown
+
+
+def test_a_long_name_is_cut_in_the_terminal_and_whole_in_files(cli, csv):
+    name = "long name " * 500 + "end"
+    path = csv(pd.DataFrame(np.exp(gaussian(200, 2)), columns=[name, "b"]))
+    done = cli("test-gaussian", path, "--check", "--json", "result.json", "--markdown", "summary.md")
+    assert max(map(len, (done.out + done.err).splitlines())) < 400
+    assert "name end" in done.out
+    assert all(name in Path(file).read_text() for file in ("result.json", "summary.md"))
+    assert len(cli("whiten", path, "-c", "absent").err) < 400
+
+
+def test_names_stay_text_where_matplotlib_is_set_to_latex(cli, awkward):
+    with matplotlib.rc_context({"text.usetex": True}):
+        assert cli("whiten", awkward, "--plot", "figure.svg", "--color", "kind").status == 0
+    assert "$a^$ <&>" in {text.text for text in ET.parse("figure.svg").iter("{http://www.w3.org/2000/svg}text")}
+
+
+def test_the_first_line_says_when_rows_were_taken_as_a_series(cli, csv):
+    walk, noise = csv(gaussian(500, 2).cumsum(axis=0), "walk.csv"), csv(gaussian(500, 2))
+    assert ["time series" in cli("test-gaussian", path).out.split("\n")[0] for path in (walk, noise)] == [True, False]
 
 
 def test_group_names_stay_plain_text(cli, awkward):

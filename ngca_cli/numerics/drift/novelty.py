@@ -119,7 +119,7 @@ class Novelty:
         return places
 
     def suspects(self, columns: Floats) -> list[list[int]]:
-        """For each of a few rows: its culprit, and if that cell is ordinary on its own, the columns it is at odds with."""
+        """For each of a few rows: its culprit, and if that cell is ordinary on its own, what it is at odds with."""
         culprits, rows = self.culprits(columns), np.arange(columns.shape[1])
         alone = self.tails.surprise(_standardized(columns, self.centres, self.scales))[culprits, rows]
         is_plain = (alone > _TAME) | (not len(self.weights))
