@@ -208,3 +208,9 @@ def test_a_p_value_beyond_the_calibration_prints_as_a_bound(iris):
     result = ngca.gaussian_test(iris)
     assert "Not Gaussian (p < 0.0001)" in repr(result)
     assert result.check.message == "not Gaussian (p < 0.0001)"
+
+
+def test_mixed_precision_is_no_pile():
+    x = gaussian(3000, 1)
+    x[::2] = x[::2].round(1)
+    assert Views.of(Data.held(x.round(3))).piles[0].p_value > 0.05

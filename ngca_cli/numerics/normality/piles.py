@@ -27,7 +27,10 @@ def clearest_pile(ascending: Floats) -> Pile | None:
     counts, last = np.diff(starts, append=len(ascending)), len(starts) - 1
     scores = (ascending[starts] - ascending.mean()) / ascending.std()
     density = np.exp(-np.minimum(scores**2, _FARTHEST_DENSITY**2) / 2)
-    places = {int(counts.argmax()): ("inner", len(starts)), 0: ("lowest", 1), last: ("highest", 1)}
+    places = {0: ("lowest", 1), last: ("highest", 1)}
+    inner = 1 + np.argsort(-counts[1:-1])[:2]
+    if len(inner) == 2 and counts[inner[0]] > _UNEVEN_ROUNDING * counts[inner[1]]:  # mixed precision heaps on many
+        places[int(inner[0])] = ("inner", len(starts))
     return min(
         Pile(min(3 * rivals * _tail(counts - 1, density, k), 1), ascending[starts[k]], counts[k] / counts.sum(), place)
         for k, (place, rivals) in places.items()
@@ -38,6 +41,6 @@ def _tail(repeats: np.ndarray, density: Floats, k: int) -> float:
     """The binomial chance that value k takes so many of the repeats around it."""
     near = slice(max(k - _NEIGHBOURS, 0), k + _NEIGHBOURS + 1)
     own, others = repeats[k], repeats[near].sum() - repeats[k]
-    adjacent = max(repeats[j] for j in (k - 1, k + 1) if 0 <= j < len(repeats))  # a narrow mode is no pile
-    share = min(_UNEVEN_ROUNDING * max(density[k] / density[near].sum(), adjacent / max(others + adjacent, 1)), 1)
+    rival = max(repeats[j] for j in (k - 1, k + 1) if 0 <= j < len(repeats))  # a narrow mode is no pile
+    share = min(_UNEVEN_ROUNDING * max(density[k] / density[near].sum(), rival / max(others + rival, 1)), 1)
     return float(beta_tail(others + 1, own, np.asarray(1 - share))) if own else 1.0

@@ -1,5 +1,6 @@
 """The figure of `test-gaussian`."""
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 
@@ -12,10 +13,14 @@ from ngca_cli.reports.wording import p_clause
 def draw(area: SubFigure, subject: Subject) -> str:
     result = subject.result
     radius, direction, rows = area.subplots(1, 3)
-    _quantiles(radius, result.quantiles["radius"], "Q–Q plot of the radius")
-    _quantiles(direction, result.quantiles["direction"], "Q–Q plot of the worst direction")
+    of = "\nof the prediction errors" * result.input.serial
+    _quantiles(radius, result.quantiles["radius"], f"Q–Q plot of the radius{of}")
+    _quantiles(direction, result.quantiles["direction"], f"Q–Q plot of the worst direction{of}")
     scores = (subject.sample.values - result.mean) @ result.worst_direction.weights
     subject.scatter(rows, scores[:, None], ["score along the worst direction"])
+    if result.outliers and (named := np.isin(subject.sample.numbers, result.outliers.rows)).any():
+        rows.scatter(subject.sample.numbers[named], scores[named], s=30, facecolors="none", edgecolors="black", lw=0.5)
+        rows.set_title("Outliers are ringed")
     return f"{'consistent with a' if result.gaussian else 'not'} Gaussian ({p_clause(result.p_value)})"
 
 
