@@ -70,7 +70,8 @@ def _result(
     suggested = None if found.separated else found.gaps.nearest_separated(model.block, options.level)
     factor = model.kurtosis_factor() if found.widest else 1.0
     dominant = found.dominant_rows()
-    notes = [*notes, *_assumption_notes(found, factor), *_unit_notes(found), *_row_notes(found, dominant)]
+    notes = [*notes, *_assumption_notes(found, factor), *_row_notes(found, dominant)]
+    notes += [] if dominant else _unit_notes(found)
     return ProjectorResult(
         **prepared.common(notes),
         parameters=options.parameters(),

@@ -24,6 +24,8 @@ from ngca_cli.results.projector_result import Drift, ProjectorResult
 from ngca_cli.results.saving import load
 from ngca_cli.tables.opening import open_table
 
+_RESTS_ON = "the reference rests on {} of its table; make it again with --robust"
+_VAGUE_DEGREES = 30  # two such angles and the batch's own leave no turn that could be shown
 _ONE_ROW = 0.5  # an eigenvalue's relative standard error is about the largest share that one row has in it
 
 
@@ -70,6 +72,8 @@ class Reference:
 
     def _obstacle(self, found: Components) -> str | None:
         saved = self.saved
+        if saved and saved.dominant_rows and saved.max_angle_degrees > _VAGUE_DEGREES:
+            return _RESTS_ON.format(f"outlying {named_rows(np.array(saved.dominant_rows))}")
         if saved and not saved.separated:
             suggested = saved.suggested_components
             other = f"--components {suggested[0]}-{suggested[1]}" if suggested else "more rows"
@@ -79,19 +83,15 @@ class Reference:
         return None
 
     def _suspicion(self) -> str | None:
-        """Whether a few rows made the reference what it is."""
-        saved, advice = self.saved, "make it again with --robust"
-        if saved is None or saved.dominant_rows == []:
+        """A schema 1 result does not allow for a row that it rests on, but a note or an interval gives it away."""
+        saved = self.saved
+        if saved is None or saved.dominant_rows is not None:
             return None
-        if saved.dominant_rows:
-            return f"the reference rests on outlying {named_rows(np.array(saved.dominant_rows))} of its table; {advice}"
-        # Schema 1 has no `dominant_rows`, but a note or an interval gives such a row away.
-        named = re.search(r"extreme (rows? [\d, ]*\d)", " ".join(saved.notes))
+        if named := re.search(r"extreme (rows? [\d, ]*\d)", " ".join(saved.notes)):
+            return _RESTS_ON.format(f"outlying {named[1]}")
         low, high = saved.eigenvalue_intervals[: saved.components[1]].T
-        reach = np.log(high / low).max() / (2 * normal_score((1 - saved.parameters["level"]) / 2))
-        if named or reach > _ONE_ROW + np.sqrt(2 / saved.input.rows_used):
-            return f"the reference rests on {f'outlying {named[1]}' if named else 'a wild row'} of its table; {advice}"
-        return None
+        error = np.log(high / low).max() / (2 * normal_score((1 - saved.parameters["level"]) / 2))
+        return _RESTS_ON.format("a wild row") if error > _ONE_ROW + np.sqrt(2 / saved.input.rows_used) else None
 
     def _p_value(self, found: Components, other: Floats, distance: float) -> float:
         prepared, model, saved = found.prepared, found.model, self.saved
