@@ -10,6 +10,7 @@ import numpy as np
 
 from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.numerics.covariance import sorting
+from ngca_cli.numerics.covariance.moments import whitened
 from ngca_cli.numerics.distributions import normal_score
 
 Order = Literal["independent", "sorted", "series"]
@@ -23,6 +24,7 @@ _WINDOWS = ((1, 1), (2, 2), (3, 12))  # of lags: the second sees a period of fou
 _MEMORIES = (1, 2, 4, 8, 16, 32, 64)  # rows averaged in the regressors of Corsi's (2009) autoregression
 _FENCE = 3  # times the span of the middle 90%: ten deviations of a Gaussian, so only wild values are clipped
 _NEGLIGIBLE = 0.05  # of the resemblance: sorted real tables leave up to 0.03, and a square wave in AR(0.3) noise 0.1
+_CREDIBLE = 3  # standard errors of an autocorrelation
 _EXPLAINED = 0.02  # a direction with less of its variance left is a function of the keys, such as a total or a square
 
 
@@ -115,19 +117,23 @@ def _dependence(z: Floats, fitted: Floats) -> bool:
     return False
 
 
-def _slow_directions(y: Floats) -> Floats:
-    """White rows, turned to the directions that follow their past most, and cut to those that do so beyond chance."""
+def _slow_directions(y: Floats, trend: Floats) -> Floats:
+    """`y` along the directions that, less their trend, follow their past beyond chance; or the nearest to that."""
     n, p = y.shape
-    past = _past(y, 1, 4) / 2
-    values, axes = np.linalg.eigh(y.T @ past + past.T @ y)
-    slow: Floats = y @ axes[:, values >= min(values[-1], 2 * np.sqrt(2 * p * n))]
+    rest = y - trend @ (trend.T @ y)
+    white, whitener = whitened(rest)
+    past = _past(white, 1, 4) / 2
+    values, axes = np.linalg.eigh(white.T @ past + past.T @ white)
+    slow: Floats = y @ whitener @ axes[:, values >= min(values[-1], 2 * np.sqrt(2 * p * n))]
     return slow
 
 
 def _autoregression_length(y: Floats) -> float:
     """The description length of the columns, each regressed on its own recent means, as many as pay."""
     n = len(y)
-    terms = np.stack([*(_past(y, 1, memory) for memory in _MEMORIES), y], axis=2).transpose(1, 0, 2)
+    terms = np.stack([*(_past(y - y[0], 1, memory) + memory * y[0] for memory in _MEMORIES), y], axis=2).transpose(
+        1, 0, 2
+    )
     explained = np.asarray(np.linalg.qr(terms, mode="r"))[:, :, -1] ** 2
     left = np.cumsum(explained[:, ::-1], axis=1)[:, ::-1] + 1e-9 * n
     return float(np.sum(np.min(n * np.log(left) + np.log(n) * np.arange(left.shape[1]), axis=1)))
@@ -146,15 +152,21 @@ def _outside(y: Floats, basis: Floats) -> Floats:
     return _white(y - basis @ (basis.T @ y), _EXPLAINED)
 
 
-def _is_series(whole: Floats, trend: Floats) -> bool:
-    y, resemblance = _outside(whole, trend), _resemblance(whole)
-    if _resemblance(y) < _NEGLIGIBLE * resemblance or not _dependence(y, trend):
+def _is_series(whole: Floats, known: Floats) -> bool:
+    """Of white rows, given the orthonormal columns that the sort keys and the groups in turn account for."""
+    y, resemblance = _outside(whole, known), _resemblance(whole)
+    trend = sorting.with_position(known)
+    # A direction that is all trend is itself a key, such as the total of the columns.
+    shares, axes = np.linalg.eigh(y.T @ trend @ (trend.T @ y) / len(y))
+    y = y @ axes[:, shares < 1 - _EXPLAINED]
+    if _resemblance(y) < _NEGLIGIBLE * resemblance or not _dependence(y, known):
         return False
-    slow = _slow_directions(y)
+    slow = _slow_directions(y, trend)
     steps = sorting.fit_steps(slow, trend)
     if _autoregression_length(slow) < steps.length:
         return True
     rest = _outside(y, steps.basis)
-    # Rows that alternate within groups are pairs, such as a male and a female, unless that is most of the order.
-    matters = _resemblance(rest, alternation=False) > _NEGLIGIBLE * resemblance or _resemblance(rest) > resemblance / 2
-    return matters and _dependence(rest, steps.basis)
+    # Within groups, only resemblance that is credibly large counts: rows that alternate are pairs, such as siblings.
+    credible = np.sqrt(max(_resemblance(rest, alternation=False), 0)) - _CREDIBLE / np.sqrt(len(y))
+    matters = credible > np.sqrt(_NEGLIGIBLE * max(resemblance, 0)) or _resemblance(rest) > resemblance / 2
+    return bool(matters and _dependence(rest, steps.basis))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngca_cli.numerics.blocks.rows import Floats
+from ngca_cli.numerics.blocks.rows import Floats, Ints
 from ngca_cli.numerics.distributions import normal_score
 from ngca_cli.numerics.linalg import squared_norms
 
@@ -48,13 +48,22 @@ def turns(y: Floats) -> Floats:
 
 
 def trend(keys: Floats, groups: Floats) -> Floats:
-    """Orthonormal columns that span `groups`, and smooth functions of the keys and, for an absent key, the position."""
-    n = len(keys)
-    ordered = np.sort(keys, axis=0)
-    ranks = [np.searchsorted(column, key) for column, key in zip(ordered.T, keys.T, strict=True)]
-    scores = normal_score((np.column_stack([np.arange(n), *ranks]) + 0.5) / n)
-    terms = np.hstack([groups, keys, *(scores**k for k in range(1, _TREND_DEGREE + 1))])
-    left, sizes, _ = np.linalg.svd(terms, full_matrices=False)
+    """Orthonormal columns that span `groups` and smooth functions of the keys."""
+    ranks = [np.searchsorted(np.sort(key), key) for key in keys.T]
+    return _spanning(groups, keys, *map(_powers, ranks))
+
+
+def with_position(basis: Floats) -> Floats:
+    """The same with smooth functions of a row's position, for a key that is not among the columns."""
+    return _spanning(basis, _powers(np.arange(len(basis))))
+
+
+def _powers(ranks: Ints) -> Floats:
+    return normal_score((ranks[:, None] + 0.5) / len(ranks)) ** np.arange(1, _TREND_DEGREE + 1)
+
+
+def _spanning(*columns: Floats) -> Floats:
+    left, sizes, _ = np.linalg.svd(np.hstack(columns), full_matrices=False)
     basis: Floats = left[:, sizes > 1e-8 * sizes[0]]
     return basis
 
