@@ -3,6 +3,7 @@
 import io
 import itertools
 import json
+import re
 import tracemalloc
 
 import numpy as np
@@ -16,6 +17,14 @@ from tests.truth import gaussian
 G = gaussian(500, 4)
 SKEWED = np.c_[G[:, :3], np.exp(G[:, 3])] @ np.triu(np.ones((4, 4)))
 every_analysis = pytest.mark.parametrize("analyse", [ngca.whiten, ngca.gaussian_test, ngca.rpca, ngca.projector_ci])
+
+
+def figures_in(value):
+    if isinstance(value, dict | list):
+        return [
+            figure for part in (value.values() if isinstance(value, dict) else value) for figure in figures_in(part)
+        ]
+    return [value] if isinstance(value, int | float) else []
 
 
 @pytest.mark.parametrize(
@@ -38,7 +47,10 @@ def test_scale_offset_and_type_change_no_verdict(change):
 def test_every_kind_of_table_gives_the_same_result(analyse, csv):
     frame = pd.DataFrame(SKEWED).add_prefix("c")
     results = [analyse(x) for x in (SKEWED, frame, pa.table(frame), csv(frame))]
-    assert len({result.check for result in results}) == 1
+    figures = [figures_in(json.loads(result.to_json())) for result in results]
+    assert len(figures[0]) > 20
+    for others in figures[1:]:
+        np.testing.assert_allclose(others, figures[0], rtol=1e-4, atol=1e-6)
 
 
 @every_analysis
@@ -123,7 +135,10 @@ def test_rows_with_missing_cells_are_left_out_and_keep_their_numbers(analyse):
     x[:3, 1], x[9] = np.nan, 5
     result = analyse(x)
     assert (result.input.rows_read, result.input.rows_used) == (500, 497)
-    assert all(rows[0].row == 10 for rows in [getattr(result, "extreme_rows", None)] if rows)
+    if analyse in (ngca.whiten, ngca.projector_ci):
+        assert analyse(x, robust=True).outliers.rows == [10]
+    else:
+        assert result.extreme_rows[0].row == 10
 
 
 @pytest.mark.parametrize(("n", "p"), [(80, 300), (80, 12_000), (2300, 2100)])
@@ -177,4 +192,72 @@ def test_a_rare_indicator_is_one_direction(n, ones):
         return x
 
     assert [ngca.rpca(with_indicators(seed, 1)).dimension for seed in range(5)].count(1) >= 4
-    assert 0 <= ngca.rpca(with_indicators(0, 2), method="paper").radius_squared <= 4
+    found = ngca.rpca(with_indicators(0, 2), dim=2, method="paper")
+    assert np.sum(found.loadings[:, :2] ** 2) == pytest.approx(2, abs=0.02)
+
+
+def significant(x, digits):
+    return np.vectorize(lambda value: float(f"{value:.{digits}g}"))(x)
+
+
+SUM = np.c_[G, G[:, 0] + G[:, 1]]
+
+
+@every_analysis
+def test_a_rounded_sum_is_dependent(analyse, csv):
+    result = analyse(csv(pd.DataFrame(SUM, columns=list("abdec")).round(2)))
+    assert [(column.name, column.reason) for column in result.input.skipped_columns] == [
+        ("c", "dependent on 'a', 'b' to the precision of the file")
+    ]
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        SUM.round(1),
+        SUM.round(4),
+        SUM[:40].round(2),
+        (100 * SUM).round(),
+        (20 * SUM).round() / 20,
+        SUM.round(2).astype(np.float32),
+        significant(50 * SUM, 4),
+        np.c_[G, (G @ [1, -2, 0.3, 4]).round(2)],
+        np.c_[5 * G, 9 * G[:, 0] + 32].round(1),
+        (100 * np.random.default_rng(0).dirichlet([2] * 5, 500)).round(1),
+    ],
+)
+def test_any_relation_under_any_rounding_is_dependent(x):
+    assert ngca.whiten(x).input.rank == 4
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        (SUM + 0.01 * gaussian(500, 5, 1)).round(2),
+        SUM + 1e-4 * gaussian(500, 5, 1),
+        SUM.round(2) + 0.1 * np.eye(500, 5, 4),
+        np.c_[G[:, :3], G[:, 3] > 2, G[:, 3] > 2.2],
+        np.c_[G[:, :3], (2 * G[:, 3]).round(), (2 * G[:, 3]).round() + (G[:, 0] > 1.5)],
+        gaussian(52, 50).round(2),
+    ],
+    ids=["noise of one notch", "unrounded", "one row breaks it", "rare indicators", "scores", "nearly square"],
+)
+def test_distinct_columns_are_kept_however_alike(x):
+    assert ngca.whiten(x).input.rank == x.shape[1]
+
+
+@every_analysis
+def test_scattered_empty_cells_are_named_with_the_columns_to_exclude(analyse):
+    x = gaussian(1000, 30)
+    x[np.random.default_rng(1).random(x.shape) < 0.2] = np.nan
+    with pytest.raises(ngca.NgcaError, match="missing cells") as error:
+        analyse(x)
+    kept, names = re.search(r"keep (\d+) rows with --exclude (\S+)", str(error.value)).groups()
+    assert analyse(x, exclude=names.split(",")).input.rows_used == int(kept) >= 500
+
+
+@every_analysis
+@pytest.mark.parametrize("column", [G[:, 1], 3 + G[:, 1], np.arange(500) == 499])
+def test_a_tiny_column_is_refused_and_not_called_constant(analyse, column):
+    with pytest.raises(ngca.NgcaError, match=r"'x2'.*rescale"):
+        analyse(np.c_[G[:, 0], column * 1e-300])

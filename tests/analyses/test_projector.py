@@ -1,11 +1,15 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import invwishart
+from scipy.stats import chi2, invwishart
 
 import ngca_cli as ngca
 from ngca_cli.numerics.linalg import projector_distance
+from ngca_cli.numerics.projectors.invariance import _chi_square_sum_tail
 from ngca_cli.options.projector_options import METHODS
+from tests.benchmarks.projector_quality import truth_in_loadings, turn
 from tests.truth import SPECTRUM, correlation_axes, covers, gaussian, with_spectrum
 
 
@@ -161,3 +165,105 @@ def test_the_whole_space_is_known_exactly(x):
     result = ngca.projector_ci(x, (1, 8), coverage=True)
     assert (result.separated, result.radius_squared, result.coverage) == (True, 0, None)
     assert [column.low for column in result.column_shares] == pytest.approx([1] * 8)
+
+
+def test_a_chosen_block_covers_on_a_slowly_falling_spectrum():
+    found = [with_spectrum("gaussian", 500, np.random.default_rng(seed), 0.8 ** np.arange(10)) for seed in range(150)]
+    results = [ngca.projector_ci(x, draws=199, seed=k) for k, (x, _) in enumerate(found)]
+    assert np.mean([result.separated for result in results]) > 0.9
+    assert np.mean([covers(result, found[0][1]) for result in results]) >= 0.95
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+def test_loading_intervals_cover(standardize):
+    covered = []
+    for k, (x, axes) in enumerate(tables("gaussian", 100, n=800)):
+        result = ngca.projector_ci(x, (1, 2), standardize=standardize, draws=199, seed=k)
+        covered += truth_in_loadings(result, correlation_axes(axes) if standardize else axes)
+    assert len(covered) > 1200
+    assert 0.93 <= np.mean(covered) <= 0.98
+
+
+def test_loading_intervals_after_a_reduction_allow_for_the_components_left_out():
+    found = [with_spectrum("gaussian", 150, np.random.default_rng(k), np.r_[90, 30, np.ones(58)]) for k in range(20)]
+    covered = [truth_in_loadings(ngca.projector_ci(x, (1, 2), pca=4, draws=199), axes) for x, axes in found]
+    assert 0.92 <= np.mean(np.concatenate(covered)) <= 0.99
+
+
+def test_only_components_apart_from_both_neighbours_have_loading_intervals(cli, csv):
+    name = csv(gaussian(800, 5) * [6, 3, 3, 1, 1])
+    result = cli("projector-ci", name, "--components", "1-3", "--json", "-").json
+    assert [one["component"] for one in result["loading_intervals"]] == [1] * 5
+    assert [one["estimate"] for one in result["loading_intervals"]] == result["basis"][0]
+    first = result["loading_intervals"][0]
+    assert f"{first['low']:+.3f} to {first['high']:+.3f}" in cli("projector-ci", name, "--components", "1-3").out
+
+
+def test_a_robust_set_covers_the_clean_subspace():
+    covered = []
+    for k, (x, axes) in enumerate(tables("gaussian", 40)):
+        x[::20] = 25 * gaussian(30, 8, k + 100)
+        result = ngca.projector_ci(x, (1, 2), robust=True, draws=199, seed=k)
+        assert set(result.outliers.rows) >= set(range(1, 600, 20))
+        assert result.max_angle_degrees < 10
+        covered.append(covers(result, axes))
+    assert sum(covered) >= 36
+
+
+def with_wild_row(x):
+    wild = x.copy()
+    wild[76, 4] = 500
+    return wild
+
+
+@pytest.mark.parametrize("options", [{}, {"components": (1, 2)}, {"components": (1, 2), "standardize": True}])
+def test_a_wild_row_in_the_baseline_is_named_and_nothing_passes(x, options):
+    before = ngca.projector_ci(with_wild_row(x), **options)
+    assert before.dominant_rows == [77]
+    assert any("row 77" in note and "--robust" in note for note in before.notes)
+    result = ngca.projector_ci(x, reference=before)
+    assert (result.drift.p_value, result.drift.drifted, result.check.passed) == (None, None, False)
+    assert "row 77" in result.check.message
+    assert "Drift could not be tested" in str(result)
+    assert ngca.projector_ci(x, reference=ngca.projector_ci(with_wild_row(x), robust=True, **options)).check
+
+
+def test_a_schema_1_baseline_with_a_wild_row_is_not_told_as_drift(x, tmp_path):
+    saved = json.loads(ngca.projector_ci(with_wild_row(x), (1, 3)).to_json())
+    older = {key: saved[key] for key in saved.keys() - {"dominant_rows", "outliers", "loading_intervals"}}
+    older |= {"schema_version": 1, "separated": True, "expected_distance_squared": 0.01, "notes": []}
+    (tmp_path / "older.json").write_text(json.dumps(older))
+    assert "wild row" in ngca.projector_ci(x, reference=tmp_path / "older.json").drift.untested_because
+
+
+def test_a_reference_that_is_not_separated_never_passes():
+    x = gaussian(500, 4) * [4, 2, 2, 1]
+    result = ngca.projector_ci(x, reference=ngca.projector_ci(x, (1, 2)))
+    assert (result.drift.p_value, result.check.passed) == (None, False)
+    assert "--components 1-3" in result.check.message
+
+
+def test_a_clean_batch_needs_no_gap_of_its_own(x):
+    before = ngca.projector_ci(x, (1, 2))
+    batches = (with_spectrum("gaussian", 30, np.random.default_rng([2, seed]))[0] for seed in range(60))
+    results = [ngca.projector_ci(batch, reference=before, draws=19) for batch in batches]
+    assert np.mean([result.separated for result in results]) < 0.5
+    assert np.mean([result.check.passed for result in results]) >= 0.9
+
+
+def test_a_wild_row_in_the_batch_neither_makes_nor_hides_drift(x):
+    before, (batch, axes) = ngca.projector_ci(x, (1, 2)), with_spectrum("gaussian", 2000, np.random.default_rng(1))
+    turned = [with_wild_row(batch @ turn(axes[0], axes[7], degrees)) for degrees in (0, 25)]
+    assert [ngca.projector_ci(table, reference=before).drift.drifted for table in turned] == [False, True]
+
+
+def test_a_subspace_that_is_invariant_but_no_longer_leads_has_drifted():
+    result = ngca.projector_ci(gaussian(1000, 4) * [1, 3, 3, 1], reference=np.eye(4)[:1])
+    assert (result.separated, result.drift.drifted) == (False, True)
+
+
+@pytest.mark.parametrize("freedom", [1, 6, 200])
+def test_the_saddlepoint_gives_chi_square_tails(freedom):
+    tails = [0.9, chi2.sf(freedom, freedom), 0.05, 1e-6]
+    found = [_chi_square_sum_tail(np.full(freedom, 3.0), 3 * chi2.isf(tail, freedom)) for tail in tails]
+    np.testing.assert_allclose(found, tails, rtol=0.1)
