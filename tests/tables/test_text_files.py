@@ -17,6 +17,7 @@ import pytest
 from ngca_cli.tables.opening import open_table
 from ngca_cli.tables.read_options import ReadOptions
 from ngca_cli.tables.text import chunks, parsing
+from ngca_cli.tables.text.splitting import Splitter
 from tests.tables.reading import NAMES, VALUES, assert_clean, lines, read, refusal, with_column
 
 CLEAN = "\n".join(lines()) + "\n"
@@ -217,6 +218,16 @@ def test_stray_quotes_in_different_columns(save, strays):
 def test_a_table_of_texts_alone_has_its_header_first(save):
     with open_table(save("a,b\nx,y\nu,v\nx,v\nu,y\n"), ReadOptions(tolerant=True)) as table:
         assert (table.skipped, table.rows_read) == ((("a", "text"), ("b", "text")), 4)
+
+
+@pytest.mark.parametrize("delimiter", ",\t;")
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_what_python_writes_is_split_into_the_same_cells(delimiter, quoting):
+    random, text = np.random.default_rng(0), io.StringIO()
+    marks = ["a", "1", " ", '"', "\n", "\r\n", ",", ";", "\t", ""]
+    rows = [["".join(random.choice(marks, 4)) for _ in range(3)] + ["2.5"] for _ in range(500)]
+    csv.writer(text, delimiter=delimiter, quoting=quoting).writerows(rows)
+    assert [cells for _, cells in Splitter(delimiter).records(text.getvalue(), 1)] == rows
 
 
 LONG_CELLS = {

@@ -1,7 +1,7 @@
 """One chunk of text to values and labels: by Arrow alone if it is clean, after tidying if it is not."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import islice
@@ -93,7 +93,7 @@ class Parser:
             return None
         rows, numbers = len(next(iter(columns.values()))), [columns[own] for own in plain]
         # Arrow lets a stray quote swallow rows, and takes bare separators for missing cells.
-        if has_quotes and not _has_a_row_a_line(data, rows):
+        if has_quotes and self._may_have_strays(data, rows, read):
             return None
         bare = rb'\n[%b \t"]+\r?\n' % re.escape(delimiter.encode())
         if all(column.null_count for column in numbers) and re.search(bare, b"\n%b\n" % data):
@@ -101,6 +101,19 @@ class Parser:
         if twice := texts.keys() & plain:  # counters, whose text is carried
             columns |= read(dict.fromkeys(twice, pa.string()))
         return Parsed(matrix_of(numbers, row_major=True) if numbers else np.empty((rows, 0)), columns)
+
+    def _may_have_strays(self, data: bytes, rows: int, read: Callable[[dict[int, Arrow]], dict[int, Arrow]]) -> bool:
+        """A cell that has swallowed rows spans lines, and holds as many separators as a row."""
+        if rows == count_lines(data) + (not data.endswith(b"\n")):
+            return data.count(b'"', data.rfind(b"\n", 0, -1) + 1) % 2 == 1
+        width, delimiter = len(self.dialect.columns), self.dialect.splitter.delimiter
+        others = set(range(width)).difference(self._plain)
+        try:
+            columns = read(dict.fromkeys(others, pa.string())).values() if others else ()
+        except pa.ArrowInvalid:
+            return True
+        cells = (cell for column in columns for cell in column.to_pylist())
+        return any("\n" in cell and cell.count(delimiter) >= width - 1 for cell in cells)
 
     def _rows(self, chunk: Chunk, bare: list[int]) -> Iterator[Record]:
         """Without blank rows, of which `bare` gets those with separators. Rows of the wrong length are refused."""
@@ -163,11 +176,6 @@ class Parser:
                     *distinct_texts(cells), number_format
                 )
         parsed.values = values
-
-
-def _has_a_row_a_line(data: bytes, rows: int) -> bool:
-    last_line = data[data.rfind(b"\n", 0, -1) + 1 :]
-    return rows == count_lines(data) + (not data.endswith(b"\n")) and last_line.count(b'"') % 2 == 0
 
 
 def _wrong_length(chunk: Chunk, line: int, cells: list[str], width: int) -> str:

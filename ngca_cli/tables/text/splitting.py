@@ -42,8 +42,13 @@ class Splitter:
 
     def _row(self, text: str, start: int, end: int) -> tuple[list[str], int]:
         """The cells of the row that begins with this line, and where it ends."""
-        cells = []
-        while self.quoting and text.find('"', start, end) >= 0 and (found := self._cell.match(text, start)):
+        cells: list[str] = []
+        while self.quoting and (quote := text.find('"', start, end)) >= 0:
+            if (cut := text.rfind(self.delimiter, start, quote)) >= 0:
+                cells += self._plain(text[start:cut])
+                start = cut + 1
+            found = self._cell.match(text, start)
+            assert found, "its last alternative matches anything"
             start = found.end()
             if start > end:
                 end = _line_end(text, start)
@@ -55,9 +60,13 @@ class Splitter:
             if not found[2]:
                 return cells, end
         rest = text[start:end].removesuffix("\r")
+        return cells + self._plain(rest) if rest or cells else [], end
+
+    def _plain(self, text: str) -> list[str]:
+        """Cells without quotes."""
         if self.delimiter == " ":
-            return [*cells, *filter(None, rest.replace("\t", " ").split(" "))], end
-        return cells + rest.split(self.delimiter) if rest or cells else [], end
+            return list(filter(None, text.replace("\t", " ").split(" ")))
+        return text.split(self.delimiter)
 
     def _line(self, text: str) -> list[str]:
         return self._row(text, 0, len(text))[0]
