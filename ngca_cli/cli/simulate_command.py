@@ -6,8 +6,8 @@ from typer import Argument, Option
 
 import ngca_cli
 from ngca_cli.cli.flags import Verbosity, split_off, taking
-from ngca_cli.cli.reporting import STANDARD_OUTPUT, progress
-from ngca_cli.cli.streams import write_text
+from ngca_cli.cli.reporting import progress
+from ngca_cli.cli.streams import STANDARD_OUTPUT, write_text
 from ngca_cli.options.simulate_options import SimulateOptions
 from ngca_cli.tables.write.targets import check_outputs
 

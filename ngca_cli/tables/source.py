@@ -18,8 +18,8 @@ Arrow = Any  # an Arrow array, batch, table or type: pyarrow ships no annotation
 Positions = Sequence[int]  # of columns in a source, from 0
 Locate = Callable[[int], str]  # from a row of a batch, counted from 1, to its place for a message
 
-MAX_COLUMNS = 200_000
-HEAD_ROWS = 100
+MAX_COLUMNS = 200_000  # above a table of all human genes, and far below a transposed one
+HEAD_ROWS = 100  # only raise suspicions, which all rows then confirm
 MEGABYTE = 1 << 20
 
 # What pandas and readr call row names that they have read back as a column.

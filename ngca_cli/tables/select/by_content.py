@@ -18,6 +18,7 @@ MIN_COUNTER_ROWS = 5  # fewer are evenly spaced by chance
 STEP_TOLERANCE = 0.05  # of a step: times such as k/256 are written rounded
 STEP_SHARE = 0.9  # of the moves from row to row: some rows may have been deleted
 RUN_SHARE = 0.6  # of the moves are steps in a counter that restarts: runs of three rows have two in three
+MIN_TERMS = 4  # fewer add up to the next row by chance
 TOTAL_TOLERANCE = 1e-3  # of a total: a spreadsheet adds the exact values and saves rounded ones
 
 # The last word of a name: 'sample_id' numbers rows, but 'sample_dose' does not.
@@ -144,5 +145,5 @@ def _sum_matches(scanner: Scanner, positions: Positions, width: int, ends: Seque
             is_sum = np.abs(sums - 2 * last) < (TOTAL_TOLERANCE if width > 1 else 1e-9) * np.abs(last)
             # A few terms, or coarse ones of both signs in a narrow table, add up to the last row by chance.
             is_telling = (positive * negative == 0) | (width > 3) | ((width > 1) & (last % 1 != 0))
-        matches[blocks[-1].last_number] = int((is_sum & is_telling & (positive + negative > 4)).sum())
+        matches[blocks[-1].last_number] = int((is_sum & is_telling & (positive + negative > MIN_TERMS)).sum())
     return matches

@@ -22,6 +22,9 @@ MISSING_TEXTS = (
 MISSING, NUMBER, CODE, QUANTITY, TEXT = "missing", "number", "code", "quantity", "text"
 SIGNS = "$€£¥₹%"
 
+LONGEST_NUMBER = 40  # characters: 17 digits with their marks, an exponent and a unit
+WORDS_A_NUMBER = 4  # a label may hold some numbers, as film titles do; with more it may be spoilt data
+
 _LOOKALIKES = str.maketrans({"−": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
 _CODE = re.compile(r"0[0-9]+")
 _DIGITS = r"(?:[0-9]{1,3}(?:[.,' ][0-9]{3})+|[0-9]*)[.,]?[0-9]+(?:[eEdD][-+]?[0-9]+)?"
@@ -36,7 +39,7 @@ _DATE = re.compile(r"[0-9]{1,4}([-/.])[0-9]{1,2}\1[0-9]{1,4}\b.*")
 
 def looks_numeric(text: str) -> bool:
     """Whether a cell may be a number, before the marks are known."""
-    return len(text) <= 40 and bool(_ANY_NUMBER.fullmatch(text.strip()))
+    return len(text) <= LONGEST_NUMBER and bool(_ANY_NUMBER.fullmatch(text.strip()))
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ class NumberFormat:
             text = text.translate(_LOOKALIKES)
         if self._pattern.fullmatch(text):
             return CODE if _CODE.fullmatch(text) else NUMBER, self._value(text)
-        if len(text) > 40:
+        if len(text) > LONGEST_NUMBER:
             return TEXT, math.nan
         for sign in SIGNS:
             if sign in text:
@@ -127,7 +130,7 @@ def is_worded(counts: Mapping[str, int]) -> bool:
     """Whether cells of these kinds pass for a label. With a fifth of numbers they are too much like data."""
     texts = counts.get(TEXT, 0)
     numbers = sum(count for kind, count in counts.items() if kind not in (MISSING, QUANTITY, TEXT))
-    return texts > 4 * numbers and texts >= counts.get(QUANTITY, 0)
+    return texts > WORDS_A_NUMBER * numbers and texts >= counts.get(QUANTITY, 0)
 
 
 @dataclass

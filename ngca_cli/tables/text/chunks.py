@@ -18,7 +18,7 @@ from ngca_cli.tables.text.splitting import Record, Splitter
 from ngca_cli.tables.write.targets import COMPRESSIONS, describe_os_error
 
 CHUNK_BYTES = 4 * MEGABYTE
-MAX_LINE_BYTES = 16 * MEGABYTE
+MAX_LINE_BYTES = 16 * MEGABYTE  # 80 bytes for each of the most columns
 MIN_CHUNK_LINES = 256  # Arrow pays for each column of each chunk, so the chunks of a wide file grow
 LOOK_AHEAD_BYTES = MEGABYTE // 16  # tells the last chunk, and keeps it from being a single row
 

@@ -13,9 +13,10 @@ from ngca_cli.tables.text.vectors import is_vector
 CANDIDATES = "\t;|, "  # ties go to the earlier: a comma may be a decimal mark, and a space part of a text
 SAMPLE_ROWS = 300  # so that the table outweighs a long preamble
 SAMPLE_CHARACTERS = 1_000_000  # past which a wide table's sample ends early
-MIN_SAMPLE_ROWS = 8
-JUDGED_ROWS = 12
+MIN_SAMPLE_ROWS = 8  # enough to tell a fifth of numbers among words
+JUDGED_ROWS = 12  # with the next, about a millisecond of cells for each candidate
 JUDGED_COLUMNS = 100
+FITTING_SHARE = 0.8  # of the later rows have the usual width; the rest may be notes below the table
 
 _JOINED_NUMBERS = re.compile(r"[-+0-9.,e]*[0-9][ \t;|]+[-+]?[0-9][-+0-9.,e]*")
 
@@ -62,7 +63,7 @@ def _merit(delimiter: str, records: Sequence[Record]) -> tuple[int, ...]:
     others = [cell for cell in cells if not holds_numbers(cell)]
     return (
         len(others) < len(cells) and (delimiter != " " or len(records) > 1),
-        len(fitting) >= 0.8 * len(later),
+        len(fitting) >= FITTING_SHARE * len(later),
         _header_fits(records, width),
         not any(map(_JOINED_NUMBERS.fullmatch, others)),
         delimiter != " ",

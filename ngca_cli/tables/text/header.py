@@ -15,6 +15,8 @@ from ngca_cli.tables.text.splitting import Record
 from ngca_cli.tables.text.vectors import is_vector
 
 MAX_UNIT_ROWS = 2  # data loggers write the units and the kind of aggregate
+NEARLY_ALL = 0.9  # of the columns or cells, so that an index or a round value does not count
+ORDERED_NAMES = 6  # so many values of a row are in order by chance once in 360 times
 SETTING_CELLS = 3  # a key, a value and a unit
 
 _UNIT = re.compile(r" *([(\[].*|.*[%°/].*|[GMkcmµun]?(m|g|s|l|L|V|A|W|K|N|J|Hz|Pa|mol|bar)|sec|min|h|deg|ppm|dB|-) *")
@@ -182,7 +184,7 @@ def _has_numbers_for_names(origin: str, sample: _Sample, index: int) -> bool:
     if not len(row):
         return False
     low, high, steps = np.nanmin(rest, axis=0), np.nanmax(rest, axis=0), np.diff(row)
-    is_far = len(rest) >= 4 and np.mean((row < 2 * low - high) | (row > 2 * high - low)) >= 0.9
+    is_far = len(rest) >= 4 and np.mean((row < 2 * low - high) | (row > 2 * high - low)) >= NEARLY_ALL
     is_whole = all(names[place].strip().isdigit() for place in np.array(sample.numeric)[known])
     is_ordered = len(row) > 2 and bool((steps > 0).all() or (steps < 0).all())
     fractions = np.mean(np.nan_to_num(rest) % 1 != 0)
@@ -194,9 +196,9 @@ def _has_numbers_for_names(origin: str, sample: _Sample, index: int) -> bool:
         return True
     if is_whole and len(row) > 1 and (steps == 1).all() and (is_far or (above_fractions and len(row) > 2)):
         return True
-    if is_ordered and (is_far or not names[0]) and (len(row) > 5 or np.allclose(steps, steps[0])):
+    if is_ordered and (is_far or not names[0]) and (len(row) >= ORDERED_NAMES or np.allclose(steps, steps[0])):
         return True
-    is_unlike = (is_far and (is_whole or is_ordered)) or (is_whole and len(row) > 2 and fractions > 0.9)
+    is_unlike = (is_far and (is_whole or is_ordered)) or (is_whole and len(row) > 2 and fractions > NEARLY_ALL)
     if sample.census(index)[1] or (len(set(row)) == len(row) and (is_unlike or (counts_from_zero and len(row) > 1))):
         raise NgcaError(
             f"{origin}, line {line} ({', '.join(cells[:4])}) may be column names or data; "

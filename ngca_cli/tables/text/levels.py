@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ngca_cli.tables.text.cells import looks_numeric
 
-MAX_LEVELS = 4
+MAX_LEVELS = 4  # below the first; pivot tables rarely have more than two
 
 Row = Sequence[str]
 

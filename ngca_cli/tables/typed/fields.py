@@ -30,7 +30,7 @@ from ngca_cli.tables.typed.kinds import converted, index_names, named_ranges, pl
 from ngca_cli.tables.typed.lists import check_list_length, expand, is_number_list, list_lengths, list_values
 
 SAMPLE_ROWS = 1000  # text columns are judged by this many first rows
-LIST_SAMPLE_ROWS = 100
+LIST_SAMPLE_ROWS = 100  # fewer, as each may hold thousands of numbers
 
 
 def _label_reason(kind: Arrow) -> str:

@@ -12,7 +12,7 @@ from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.tables.source import Arrow, Column, Locate, check_width, unique_names
 from ngca_cli.tables.typed.arrow import array_of, as_floats, is_number, matrix_of
 
-MAX_LIST_LENGTH = 65_536
+MAX_LIST_LENGTH = 65_536  # a block of 128 such rows takes 64 MB
 
 _LIST_TESTS = (
     types.is_list,
