@@ -1,7 +1,10 @@
 """Tables whose right answer is known, for the tests and the benchmarks."""
 
 import numpy as np
+from scipy.linalg import subspace_angles
 from scipy.signal import lfilter
+from scipy.spatial import KDTree
+from scipy.stats import mode
 
 from ngca_cli.numerics.linalg import projector_distance
 from ngca_cli.numerics.planted import LAWS
@@ -47,3 +50,45 @@ def covers(result, axes):
 
 def rpca_covers(result, planted):
     return 2 * result.dimension * planted.error(result.basis) <= result.radius_squared
+
+
+def misplaced(view, labels):
+    """The share of rows whose five nearest neighbours in the view mostly carry another label."""
+    codes = np.unique(labels, return_inverse=True)[1]
+    view = view / view.std(axis=0)
+    near = codes[KDTree(view).query(view, 6)[1][:, 1:]]
+    return np.mean(mode(near, axis=1).mode != codes)
+
+
+def angle_between(first, second):
+    """The largest principal angle, in degrees, between two sets of scores on the same rows."""
+    return np.degrees(subspace_angles(*(np.asarray(z - z.mean(axis=0)) for z in (first, second))).max())
+
+
+def scattered(count, spread):
+    def flaw(x, planted, rng):
+        x[rng.choice(len(x), count, replace=False)] = spread * rng.standard_normal((count, x.shape[1])) @ planted.mixing
+        return x
+
+    return flaw
+
+
+def typos(x, planted, rng):
+    rows, columns = rng.choice(len(x), len(x) // 100, replace=False), rng.integers(x.shape[1], size=len(x) // 100)
+    x[rows, columns] += 10 * x.std(axis=0)[columns] * rng.choice([-1, 1], len(rows))
+    return x
+
+
+def heavy_noise(x, planted, rng):
+    latent = x @ np.linalg.inv(planted.mixing)
+    latent[:, len(planted.basis) :] *= np.exp(0.45 * rng.standard_normal((len(x), 1)))
+    return latent @ planted.mixing
+
+
+# Each changes the rows of a planted table in a way that has no direction of its own.
+FLAWS = {
+    "one wild row": scattered(1, 1000),
+    "60 scattered rows": scattered(60, 6),
+    "typos": typos,
+    "heavy noise": heavy_noise,
+}

@@ -55,3 +55,10 @@ def largest_angle(radius_squared: float) -> float:
 def projector_distance(first: Floats, second: Floats) -> float:
     """‖P − Q‖²_F for two bases of orthonormal rows, of the same rank."""
     return float(2 * np.sum((first - first @ second.T @ second) ** 2))
+
+
+def in_order(rows: Floats) -> Floats:
+    """Orthonormal rows whose first k span what the first k of `rows` do, and point the same way (Gram–Schmidt)."""
+    basis, triangle = np.linalg.qr(rows.T)
+    signed: Floats = basis.T * np.where(np.diag(triangle) < 0, -1, 1)[:, None]
+    return signed

@@ -44,3 +44,8 @@ class RpcaOptions(Inferring):
             self.dim is not None or self.expect_dim <= self.max_dim,
             f"--expect-dim {self.expect_dim} needs a --max-dim at least as large",
         )
+
+    @property
+    def needs_every_row(self) -> bool:
+        """Otherwise stray rows are left out of the fit."""
+        return self.method == "paper" or self.seek == "outliers"

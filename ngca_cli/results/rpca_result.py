@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from ngca_cli.errors import NgcaError
 from ngca_cli.numerics.blocks.rows import Floats
-from ngca_cli.results.base import ExtremeRow, Histogram, LinearResult, Matrix, Vector
+from ngca_cli.results.base import ExtremeRow, Histogram, LinearResult, Matrix, Outliers, Vector
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Direction:
     excess_kurtosis: float
     columns: list[str]  # those that load on it most
     histogram: Histogram
+    max_angle_degrees: float | None = None  # of the span of this direction and those before it, where that is known
 
 
 @dataclass(frozen=True)
@@ -41,10 +43,22 @@ class RpcaResult(LinearResult):
     eigenvalues: dict[str, Eigenvalues]
     subspaces: dict[str, Matrix] | None  # the two estimates of the paper's Algorithm 1
     extreme_rows: list[ExtremeRow]
+    outliers: Outliers | None = None
+    shared_tails_p_value: float | None = None  # null unless all of the rest has heavy tails alike
+    deviations: Vector | None = None  # of the columns, in the rows that were fitted
 
     @property
     def weights(self) -> Floats:
         return self.basis.reshape(self.dimension, len(self.mean))
+
+    @property
+    def inverse_weights(self) -> Floats:
+        """The columns' covariances with the scores, which are uncorrelated and of variance 1."""
+        if self.deviations is None:
+            raise NgcaError(
+                "this rpca result is from version 0.1, which did not save what an inverse needs; fit it again"
+            )
+        return self.loadings.reshape(self.dimension, len(self.mean)) * self.deviations
 
     @property
     def output_names(self) -> list[str]:

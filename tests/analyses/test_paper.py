@@ -39,8 +39,10 @@ def test_iteration_on_the_complement_adds_what_phi_missed():
 def test_halving_rescues_a_weight_scale_that_is_too_large():
     x = Planted.of("bimodal", 10).table(1000)
     result = ngca.rpca(x, method="paper", alpha1=4, beta2=10)
-    assert outside(result.eigenvalues["phi"]) == 0
-    assert len(result.subspaces["phi"]) > 0
+    phi = result.eigenvalues["phi"]
+    assert phi.alpha in (1, 2)
+    assert phi.gaussian_value == pytest.approx(1 / (2 * phi.alpha + 1))
+    assert outside(phi) == len(result.subspaces["phi"]) > 0
 
 
 def test_alpha_and_beta_by_hand_are_used_as_given():

@@ -59,11 +59,18 @@ def test_gaussian_tables_seldom_show_a_direction(n, p, count):
     assert finds <= 0.05 + 2 * np.sqrt(0.05 / count)
 
 
-@pytest.mark.parametrize(("model", "n"), [("exponential", 600), ("three-clusters", 600), ("bimodal", 20_000)])
+@pytest.mark.parametrize(("model", "n"), [("exponential", 600), ("three-clusters", 600), ("radial-laplace", 6000)])
 def test_radius_covers_the_truth_and_is_not_wasteful(model, n):
-    found = [(planted, ngca.rpca(x, dim=2)) for planted, x in planted_tables(model, n, 8, 20)]
-    assert sum(rpca_covers(result, planted) for planted, result in found) >= 17
-    assert np.median([result.radius_squared / (4 * planted.error(result.basis)) for planted, result in found]) < 5
+    found = [(planted, ngca.rpca(x, dim=2)) for planted, x in planted_tables(model, n, 8, 40)]
+    errors = [4 * planted.error(result.basis) for planted, result in found]
+    assert sum(rpca_covers(result, planted) for planted, result in found) >= 36  # a true 80% gets there once in 13
+    assert np.median([result.radius_squared for _, result in found]) < 1.6**2 * np.quantile(errors, 0.95)
+
+
+def test_radius_shrinks_smoothly_past_the_sample():
+    sizes = np.array([4000, 4600, 8000, 40_000])  # the sample holds 4320 rows
+    radii = [np.mean([ngca.rpca(x).radius_squared for _, x in planted_tables("bimodal", n, 8, 3)]) for n in sizes]
+    np.testing.assert_allclose(radii * sizes, radii[0] * sizes[0], rtol=0.3)
 
 
 def test_a_direction_that_is_not_there_gets_no_confidence():
@@ -76,12 +83,11 @@ def test_a_direction_that_is_not_there_gets_no_confidence():
 def test_scores_are_white_ordered_and_signed():
     x = Planted.of("four-sources", 7).table(1500)
     result = ngca.rpca(x)
-    scores, strengths = result.transform(x), [direction.strength for direction in result.directions]
+    scores = result.transform(x)
     np.testing.assert_allclose(np.cov(scores.T), np.eye(4), atol=1e-10)
     np.testing.assert_allclose(result.loadings, np.corrcoef(scores.T, x.T)[:4, 4:], atol=1e-10)
     assert (result.loadings.max(axis=1) > -result.loadings.min(axis=1)).all()
-    assert strengths == sorted(strengths, reverse=True)
-    assert {direction.shape for direction in result.directions} == {"clusters", "skew", "heavy tails", "light tails"}
+    assert [direction.shape for direction in result.directions] == ["clusters", "light tails", "skew", "heavy tails"]
     assert [row.row for row in result.extreme_rows] == list(1 + np.argsort(-np.linalg.norm(scores, axis=1))[:20])
 
 
@@ -111,8 +117,9 @@ def test_one_wild_row_outside_the_sample_is_found(model, wild):
     x = planted.table(500_000)
     x[123_456] = wild * planted.mixing[-1]
     result = ngca.rpca(x)
-    assert result.dimension == signal_dimension(model) + 1
-    assert result.extreme_rows[0].row == 123_457
+    assert (result.dimension, result.outliers.rows) == (signal_dimension(model), [123_457])
+    sought = ngca.rpca(x, seek="outliers")
+    assert (sought.dimension, sought.extreme_rows[0].row) == (1, 123_457)
 
 
 def test_search_stops_at_max_dim_and_says_so():

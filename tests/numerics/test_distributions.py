@@ -66,6 +66,9 @@ def test_standard_error_of_the_distance_matches_its_spread():
     [
         ("clusters", lambda n, rng: rng.normal(rng.choice([-3, 3], n))),
         ("clusters", lambda n, rng: rng.normal(6 * (rng.random(n) < 0.2))),
+        ("clusters", lambda n, rng: np.where(rng.random(n) < 0.2, rng.normal(14, 3, n), rng.normal(size=n))),
+        ("clusters", lambda n, rng: rng.normal(15 * (np.arange(n) % 12 == 0))),
+        ("discrete", lambda n, rng: rng.normal(rng.integers(5, size=n), 0.08)),
         ("outliers", lambda n, rng: rng.normal(9 * (np.arange(n) % 100 == 0))),
         ("outliers", lambda n, rng: np.r_[rng.normal(size=n), -9999999]),
         ("skew", lambda n, rng: rng.gamma(2, size=n)),

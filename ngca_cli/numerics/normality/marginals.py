@@ -8,8 +8,12 @@ import numpy as np
 
 from ngca_cli.numerics.blocks.rows import Floats, Ints
 from ngca_cli.numerics.distributions import normal_score
+from ngca_cli.numerics.normality import modes
 
 _BINS = 4096
+_DECILE_RANGE = 2.563  # of a standard Gaussian
+_RARE_SHARE = 0.06  # of the rows; more far ones are a group
+_UNRESOLVED = 0.05  # standard deviations: the histogram cannot show the shape of so tight a bulk
 
 
 class Histograms(NamedTuple):
@@ -97,41 +101,23 @@ class Marginal:
 
     def shape(self) -> str:
         """One of: discrete, outliers, clusters, skew, heavy tails, light tails."""
-        centre, bulk = self._bulk()
+        low, centre, high = self.quantiles(np.array([0.1, 0.5, 0.9]))
+        bulk = max(float(high - low) / _DECILE_RANGE, 1e-9)
         far = np.abs(self.points - centre) > bulk * max(float(normal_score(0.025 / self.n)), 3)
-        if self._is_discrete():
+        if modes.is_discrete(self.points, self.counts):
             return "discrete"
-        if far.any() and (bulk < 0.05 or self._is_outlying(far)):  # the histogram cannot resolve so tight a bulk
+        is_rare = self.counts[far].sum() <= _RARE_SHARE * self.n
+        if far.any() and is_rare and (bulk < _UNRESOLVED or self._is_due_to(far)):
             return "outliers"
-        if self._has_valley(centre, bulk):
+        if modes.has_split(self.points, self.counts) or modes.has_valley(self.points, self.counts, centre, bulk):
             return "clusters"
-        # A skewed law has long tails as a rule: a gamma's excess kurtosis is 1.5 times its squared skewness.
+        # A skewed law has long tails as a rule: a gamma's excess kurtosis is 1.5 times its squared skewness. Chance
+        # gives a squared skewness of 6/n, and seldom four times that.
         if self.skewness**2 > max(abs(self.excess_kurtosis) / 6, 24 / self.n):
             return "skew"
         return "heavy tails" if self.excess_kurtosis > 0 else "light tails"
 
-    def _bulk(self) -> tuple[float, float]:
-        low, centre, high = self.quantiles(np.array([0.1, 0.5, 0.9]))
-        return float(centre), max(float(high - low) / 2.563, 1e-9)
-
-    def _is_discrete(self) -> bool:
-        """Nearly all rows sit in a few tight heaps."""
-        starts = np.flatnonzero(np.diff(self.points, prepend=-np.inf) > 0.03)
-        heaps = np.add.reduceat(self.counts, starts)
-        widths = np.maximum.reduceat(self.points, starts) - self.points[starts]
-        tight = np.sort(heaps[(widths < 0.1) & (heaps >= 3)])[::-1][:20]
-        return len(tight) > 1 and tight.sum() > 0.95 * self.n and tight[1:].sum() > 0.02 * self.n
-
-    def _is_outlying(self, far: np.ndarray) -> bool:
-        """A few far rows hold most of the departure: without them it is less than half as large."""
+    def _is_due_to(self, far: np.ndarray) -> bool:
+        """Without the far rows the departure is less than half as large."""
         rest = Marginal.standardized(self.points[~far], self.counts[~far])
-        return rest.n >= 0.94 * self.n and rest.squared_distance()[0] < self.squared_distance()[0] / 4
-
-    def _has_valley(self, centre: float, bulk: float) -> bool:
-        """A smoothed histogram dips, by more than chance allows, between two peaks that both hold many rows."""
-        grid = centre + np.linspace(-1, 1, 81) * max(4 * bulk, 3)
-        width = max(0.6 * self.n**-0.2, 0.1) * max(bulk, 0.5)
-        height = np.exp(-(((grid[:, None] - self.points) / width) ** 2) / 2) @ self.counts
-        peak = np.minimum(np.maximum.accumulate(height), np.maximum.accumulate(height[::-1])[::-1])
-        deep = (peak - height > 2.5 * np.sqrt(0.71 * (peak + height))) & (height < 0.8 * peak)
-        return bool(np.any(deep & (peak > 0.03 * height.max())))
+        return rest.squared_distance()[0] < self.squared_distance()[0] / 4

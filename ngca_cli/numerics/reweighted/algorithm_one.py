@@ -7,7 +7,7 @@ import numpy as np
 from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.numerics.covariance.data import Data
 from ngca_cli.numerics.covariance.moments import whitened
-from ngca_cli.numerics.linalg import complement, unit
+from ngca_cli.numerics.linalg import complement, in_order, unit
 from ngca_cli.numerics.reweighted import matrices
 from ngca_cli.numerics.reweighted.thresholds import PHI, Band, Matrix
 from ngca_cli.numerics.significance import direction_rate
@@ -34,6 +34,8 @@ class Setting:
 class Eigenspace:
     """One test matrix's eigenvectors (rows), farthest from the Gaussian value first."""
 
+    band: Band  # with the α that was used
+    values: Floats  # ascending
     vectors: Floats
     distances: Floats
     beta: float
@@ -49,7 +51,7 @@ class PaperFit:
     basis: Floats
     p_values: list[float]
     remainder_p_value: float | None
-    subspaces: list[Floats]  # Algorithm 1's two estimates, from the first try that finds anything
+    estimates: list[Eigenspace]  # Algorithm 1's two, on the whole table, from the first try that finds anything
 
 
 def spectrum(data: Data, rest: Floats, band: Band) -> tuple[Floats, Floats]:
@@ -76,7 +78,7 @@ def _algorithm_one(data: Data, rest: Floats, settings: list[Setting], area: floa
             order = np.argsort(-distances, kind="stable")
             p_values = [min(band.p_value(distance) * 2 / share, 1.0) for distance in distances[order]]
             beta = band.threshold(area * share / 2) if setting.beta is None else setting.beta
-            spaces.append(Eigenspace(vectors[order], distances[order], beta, p_values))
+            spaces.append(Eigenspace(band, values, vectors[order], distances[order], beta, p_values))
         if any(len(space.outlying) for space in spaces):
             return spaces
         tries.append(spaces)
@@ -89,18 +91,18 @@ def reweighted_pca(data: Data, settings: list[Setting], options: RpcaOptions) ->
     """`settings` are Φ's and then Ψ's. Each round takes Φ's eigenspace if it is not empty, and Ψ's otherwise."""
     dim, max_dim, level = options.dim, options.max_dim, options.level
     most = min(max_dim, data.p) if dim is None else dim
-    basis = np.zeros((0, data.p))
+    basis: Floats = np.zeros((0, data.p))
     p_values: list[float] = []
-    subspaces: list[Floats] = []
+    estimates: list[Eigenspace] = []
     while len(basis) < data.p:
         area = direction_rate(len(basis), level)
         spaces = _algorithm_one(data, complement(basis), settings, area)
-        subspaces = subspaces or [space.outlying for space in spaces]
+        estimates = estimates or spaces
         chosen = next((space for space in spaces if len(space.outlying)), None)
         if len(basis) == most or (chosen is None and dim is None):
-            return PaperFit(basis, sorted(p_values), min(space.p_values[0] for space in spaces), subspaces)
+            return PaperFit(basis, p_values, min(space.p_values[0] for space in spaces), estimates)
         chosen = chosen or max(spaces, key=lambda space: space.distances[0] / space.beta)
         count = min(max(len(chosen.outlying), 1), most - len(basis))
-        basis = np.linalg.qr(np.vstack([basis, chosen.vectors[:count]]).T)[0].T
+        basis = in_order(np.vstack([basis, chosen.vectors[:count]]))
         p_values += chosen.p_values[:count]
-    return PaperFit(basis, sorted(p_values), None, subspaces)
+    return PaperFit(basis, p_values, None, estimates)

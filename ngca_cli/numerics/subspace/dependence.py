@@ -5,20 +5,30 @@ z brings it out, as reweighting by the norm does in Φ.
 """
 
 import numpy as np
+from scipy import special
 
 from ngca_cli.numerics.blocks.rows import Floats
+from ngca_cli.numerics.covariance.moments import Moments
 from ngca_cli.numerics.linalg import unit
 
-_WAVES = 4
-_STEPS = 32
+_WAVES = 4  # half-periods over the ranks: enough for a trend, a bowl and a few groups
+_STEPS = 32  # eight for each half-period of the fastest
+# In standard deviations of z. A heap holds more rows within its half-width than any smooth law would.
+_HEAP_WIDTH, _HEAP_SHARE, _GAP = 0.02, 0.08, 0.1
+_MOST_WEIGHT = 1.5  # times the root mean square; √2 for a pure cosine
+_SMALLEST_SIDE = 0.15  # of the rows, and at least three a column, for the limit law to hold
+_TRACY_WIDOM = 46.446, 0.186054, 9.84801  # as a shifted gamma law (Chiani 2014)
 
 
 def _coarse_ranks(t: Floats) -> Floats:
     """In steps, with no step inside a tight heap: order there follows z's own error, which is made of the rest."""
     ordered, n = np.sort(t), len(t)
     cuts = np.unique(ordered[np.arange(1, _STEPS) * n // _STEPS])
-    cuts = cuts[np.searchsorted(ordered, cuts + 0.02) - np.searchsorted(ordered, cuts - 0.02) < 0.08 * n + 3]
-    gaps = np.flatnonzero(np.diff(ordered) > 0.1)
+    cuts = cuts[
+        np.searchsorted(ordered, cuts + _HEAP_WIDTH) - np.searchsorted(ordered, cuts - _HEAP_WIDTH)
+        < _HEAP_SHARE * n + 3
+    ]
+    gaps = np.flatnonzero(np.diff(ordered) > _GAP)
     cuts = np.union1d(cuts, ordered[gaps + 1])
     below = np.r_[0, np.searchsorted(ordered, cuts), n] / n
     ranks: Floats = ((below[:-1] + below[1:]) / 2)[np.searchsorted(cuts, t, side="right")]
@@ -40,7 +50,7 @@ def dependences(z: Floats, rest: Floats) -> tuple[Floats, Floats]:
         for wave in range(1, _WAVES + 1):
             weights = np.cos(np.pi * wave * ranks)
             weights -= weights.mean()
-            weights /= max(np.linalg.norm(weights), np.sqrt(n) * np.abs(weights).max() / 1.5, 1e-3)
+            weights /= max(np.linalg.norm(weights), np.sqrt(n) * np.abs(weights).max() / _MOST_WEIGHT, 1e-3)
             weighted = rest.T * weights.astype(np.float32)
             mean = weighted.sum(axis=1, dtype=float)
             values, vectors = np.linalg.eigh((weighted @ rest).astype(float))
@@ -50,6 +60,42 @@ def dependences(z: Floats, rest: Floats) -> tuple[Floats, Floats]:
     return np.reshape(directions, (-1, q)), np.array(excesses)
 
 
-def independence_p_value(excesses: Floats) -> float:
-    """By Gaussian concentration, each excess passes t with a chance below exp(−t²/2); eigenvalues have two edges."""
-    return float(min(1.5 * len(excesses) * np.exp(-(max(excesses.max(), 0) ** 2) / 2), 1))
+def unequal_spread(t: Floats, rest: Floats) -> tuple[float, Floats]:
+    """Roy's largest-root test of one covariance on both sides of t's widest gap; and where they differ most.
+
+    It sees a group that is tight in some direction, which a difference of variances, bounded below, hardly can.
+    """
+    n, q = rest.shape
+    order, least = np.argsort(t, kind="stable"), max(int(_SMALLEST_SIDE * n), 3 * q + 2)
+    if n <= 2 * least or t[order[n - least]] - t[order[least - 1]] < 2 * _GAP:  # as above, no cut inside a heap
+        return 1.0, np.ones(q)
+    cut = least + int(np.diff(t[order])[least - 1 : n - least].argmax())
+    first, second = (Moments.of(side).scatter for side in np.split(rest[order], [cut]))
+    root = np.linalg.inv(np.linalg.cholesky(first + second + 1e-9 * n * np.eye(q)))
+    shares, vectors = np.linalg.eigh(root @ first @ root.T)
+    logits = np.diff(np.log(np.maximum([1 - shares, shares], 1e-12)), axis=0)[0]
+    ends = (
+        _largest_root_tail(-logits[0], q, n - cut - 1, cut - 1),
+        _largest_root_tail(logits[-1], q, cut - 1, n - cut - 1),
+    )
+    return 2 * min(ends), unit(vectors[:, 0 if ends[0] < ends[1] else -1] @ root)
+
+
+def _largest_root_tail(logit: float, q: int, own: int, other: int) -> float:
+    """Johnstone's (2008) Tracy–Widom limit, for two scatter matrices with `own` and `other` degrees of freedom."""
+    total = own + other - 1
+    gamma, phi = 2 * np.arcsin(np.sqrt((np.array([q, own]) - 0.5) / total))
+    centre = 2 * np.log(np.tan((phi + gamma) / 2))
+    scale = np.cbrt(16 / (total**2 * np.sin(phi + gamma) ** 2 * np.sin(phi) * np.sin(gamma)))
+    shape, width, shift = _TRACY_WIDOM
+    return float(special.gammaincc(shape, max((logit - centre) / scale + shift, 0) / width))
+
+
+def independence(z: Floats, rest: Floats) -> tuple[float, Floats]:
+    """A p-value, and the direction in `rest` that is most to blame."""
+    directions, excesses = dependences(z, rest)
+    # By Gaussian concentration, each excess passes t with a chance below exp(−t²/2); eigenvalues have two edges.
+    weighted = 1.5 * len(excesses) * np.exp(-(max(excesses.max(), 0) ** 2) / 2), directions[excesses.argmax()]
+    spread = min((unequal_spread(t, rest) for t in z.T), key=lambda found: found[0])
+    p_value, direction = min(weighted, (spread[0] * z.shape[1], spread[1]), key=lambda found: found[0])
+    return min(2 * float(p_value), 1), direction

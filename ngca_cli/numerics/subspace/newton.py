@@ -17,6 +17,7 @@ from ngca_cli.numerics.subspace.score_matching import Field, Score, fit_score
 
 _FITS = range(3, 9)  # how often the score is fitted again, at least and at most
 _STEPS_A_FIT = 4
+_SETTLED = 0.05  # of the squared sampling error: a step so small ends the fits. Within that error is converged
 _DAMPING = 0.7
 _LONGEST_STEP = 0.5
 _HOPELESS = 0.6  # an expected squared error past which a step would be mostly noise
@@ -24,7 +25,7 @@ _FOLDS = 3
 _GAUSSIAN_RANGE = 6
 _CACHED = 12_000  # rows whose features fit in the processor's cache
 # Few rows lie on a sharp edge, so the error has a heavier tail than a Gaussian's, and its estimate is noisy.
-_TAIL_ALLOWANCE = 1.35
+TAIL_ALLOWANCE = 1.35
 
 
 @dataclass(frozen=True)
@@ -78,14 +79,14 @@ def refine(y: Floats, frame: Floats) -> Refined:
             newton = Newton.of(g.slopes, g.gram(), n)
             step = newton.step(g.values @ y / n, frame)
             if count == 0:
-                settled = newton.settles(step, frame, 0.05, NARROWEST**2)
+                settled, converged = (newton.settles(step, frame, share, NARROWEST**2) for share in (_SETTLED, 1))
             moving = step.any(axis=1, keepdims=True)
             onsager += _DAMPING * (moving * np.clip(newton.gain @ g.values * leverage, -0.5, 0.5) - onsager)
             frame = _apart(unit(frame + _DAMPING * (step + _turn(features, z) @ frame)), frame)
             z = frame @ y.T + onsager
         if settled and fits >= _FITS.start:
             break
-    return Refined(frame, score, z, settled)
+    return Refined(frame, score, z, converged)
 
 
 def _turn(features: Field, z: Floats) -> Floats:
@@ -107,12 +108,6 @@ def _apart(frame: Floats, before: Floats) -> Floats:
     return frame if np.linalg.eigvalsh(frame @ frame.T)[0] > 0.6 else orthonormal(frame + before)
 
 
-def information(z: Floats) -> float:
-    """The log determinant of the non-Gaussian part of z's Fisher information."""
-    g = fit_score(z)(z).without_trend(z)
-    return -float(np.linalg.slogdet(Newton.of(g.slopes, g.gram(), 1).error)[1])
-
-
 def held_out_error(refined: Refined) -> Floats:
     """`Newton.error` by cross-validation: on the rows that it was fitted to, a score looks far too good."""
     z, (d, p) = refined.held_out, refined.frame.shape
@@ -124,7 +119,7 @@ def held_out_error(refined: Refined) -> Floats:
         g = fit_score(z[:, fold != k])(unseen).without_trend(unseen)
         slopes, variance = slopes + g.slopes / _FOLDS, variance + g.gram() / _FOLDS
     unresolved = 2 * NARROWEST**2 / max(p - d, 1) * np.eye(d)  # all that is left where the signal is discrete
-    return _TAIL_ALLOWANCE * Newton.of(slopes, variance, n).error + unresolved
+    return TAIL_ALLOWANCE * Newton.of(slopes, variance, n).error + unresolved
 
 
 class SteinSums(NamedTuple):

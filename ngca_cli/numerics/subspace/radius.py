@@ -1,45 +1,43 @@
-"""A confidence radius for the non-Gaussian subspace, in the table's whitened coordinates."""
-
-from dataclasses import replace
+"""A confidence radius for the non-Gaussian subspace under the paper's model, in the table's whitened coordinates."""
 
 import numpy as np
 
+from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.numerics.covariance.data import Data
 from ngca_cli.numerics.distributions import chi_square_sum_quantile
-from ngca_cli.numerics.linalg import complement, orthonormal, projector_distance, widest_radius_squared
-from ngca_cli.numerics.reweighted.algorithm_one import PaperFit
-from ngca_cli.numerics.subspace.all_rows import Profile, full_axes
-from ngca_cli.numerics.subspace.search import Search, Subspace
+from ngca_cli.numerics.linalg import complement
+
+_STRETCH_CELLS = 1_000_000  # of a series, from its start, to learn how long its memory is
+_LONGEST_LAG = 0.1  # of those rows; sample autocorrelations beyond it are noise
 
 
-def radius_squared(found: Subspace, searched: Data, table: Data, level: float) -> float:
-    """`found` is in the coordinates of `searched`, which is the `table` or its prediction errors."""
-    d, p = found.basis.shape
-    if d in (0, p):
-        return 0.0
-    if searched is table:
-        radius = chi_square_sum_quantile(2 * np.linalg.eigvalsh(found.error()), level, p - d)
-    else:
-        stretch = searched.spectrum.whitener @ table.spectrum.root
-        inside, outside = found.basis @ stretch, complement(found.basis) @ stretch
-        lengths = np.linalg.eigvals(np.linalg.solve(inside @ inside.T, found.error())).real
-        tilts = np.linalg.svd(outside @ complement(inside).T, compute_uv=False) ** 2
-        radius = chi_square_sum_quantile(2 * np.outer(lengths, tilts).ravel(), level)
-    # A direction that chance could have made may point anywhere.
-    doubtful = sum(p_value > 1 - level for p_value in found.p_values)
-    return min(radius + 2 * doubtful, widest_radius_squared(d, p))
+def model_radius(error: Floats, outside: Floats, level: float) -> float:
+    """The bound on ‖P − P̂‖²_F from the Newton step's `error`, times the factor of each `outside` direction."""
+    return chi_square_sum_quantile(2 * np.outer(np.linalg.eigvalsh(error), outside).ravel(), level)
 
 
-def radius_of_unrefined(search: Search, fit: PaperFit, table: Data, level: float) -> tuple[Subspace, float]:
-    """The paper gives no radius, so its basis is tied by the triangle inequality to the refined one."""
-    data, d = search.data, len(fit.basis)
-    refined = search.settle(search.refine(fit.basis), fit.p_values)[0]
-    axes = full_axes(fit.basis)
-    profile = Profile.along(data, axes, d, search.alpha) if d else refined.profile
-    found = replace(
-        refined, basis=fit.basis, p_values=fit.p_values, remainder_p_value=fit.remainder_p_value, converged=True
-    )
-    stretch = data.spectrum.whitener @ table.spectrum.root
-    apart = projector_distance(orthonormal(fit.basis @ stretch), orthonormal(refined.basis @ stretch))
-    radius = float(np.sqrt(apart) + np.sqrt(radius_squared(refined, data, table, level))) ** 2
-    return replace(found, axes=axes, profile=profile), min(radius, widest_radius_squared(d, data.p))
+def serial_factors(data: Data, basis: Floats) -> Floats:
+    """By how much dependence multiplies the error towards each of some directions that span the rest.
+
+    For independent series g and e, the long-run variance of g·e is Σ ρ_g(h) ρ_e(h) (Bartlett 1946). The score g is
+    taken to remember as long as the slowest of z, cos 1.5z and sin 1.5z, so the factors err on the large side.
+    """
+    parts: list[Floats] = []
+    for block in data.rows.blocks():
+        parts.append((block.complete().values - data.moments.mean) @ data.whitener.T)
+        if sum(part.size for part in parts) >= _STRETCH_CELLS:
+            break
+    y = np.vstack(parts)
+    z, rest = y @ basis.T, y @ complement(basis).T
+    rest = rest @ np.linalg.eigh(rest[1:].T @ rest[:-1] + rest[:-1].T @ rest[1:])[1]  # from fast to slow
+    lags = max(int(_LONGEST_LAG * len(y)), 2)
+    ours, theirs = (_autocorrelations(x)[1:lags] for x in (np.hstack([z, np.cos(1.5 * z), np.sin(1.5 * z)]), rest))
+    factors: Floats = np.maximum(1 + 2 * ((ours.T * np.linspace(1, 0, lags - 1)) @ theirs).max(axis=0), 1)
+    return factors
+
+
+def _autocorrelations(x: Floats) -> Floats:
+    powers = np.abs(np.fft.rfft(x - x.mean(axis=0), 2 * len(x), axis=0)) ** 2
+    covariances = np.fft.irfft(powers, axis=0)
+    correlations: Floats = covariances / np.maximum(covariances[0], 1e-300)
+    return correlations

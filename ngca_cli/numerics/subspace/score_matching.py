@@ -15,8 +15,9 @@ import numpy as np
 from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.numerics.subspace.kernels import Curve, Kernels, Polyline, kernels_along, kernels_around
 
-_PENALTY = 2.7  # in standard errors
-_SWEEPS = 10
+_PENALTY = 2.7  # in standard errors: about the largest that chance gives among a hundred kernels
+_SWEEPS = 10  # the subspace's error stopped falling there, on planted tables
+_DYING = 30  # a coefficient whose penalty is so many times its curvature is on its way to zero
 
 
 class Field(NamedTuple):
@@ -128,15 +129,17 @@ def _fit_radius(z: Floats) -> Curve:
 
 def _sparse_solve(gram: Floats, target: Floats, noise: Floats, ridge: Floats, penalties: Floats) -> Floats:
     """Minimize aᵀ(gram + ridge) a − 2 aᵀtarget + 2 Σ penalty √noise |a|, by reweighted ridge regression."""
-    system = gram + np.diag(ridge + 1e-5 * np.diag(gram) + 1e-12)
-    cost = penalties * np.sqrt(noise)
-    active, shrinkage = np.arange(len(target)), 4 * noise
+    system, curvature = gram.copy(), gram.diagonal() * (1 + 1e-5) + ridge + 1e-12
+    active, cost, shrinkage = np.arange(len(target)), penalties * np.sqrt(noise), 4 * noise
     for _ in range(_SWEEPS):
-        found = np.linalg.solve(system + np.diag(shrinkage), target[active])
-        shrinkage = cost[active] / np.maximum(np.abs(found), 1e-30)
-        # A coefficient whose penalty dwarfs its curvature is on its way to zero.
-        alive = shrinkage < 30 * np.diag(system)
-        active, found, shrinkage, system = active[alive], found[alive], shrinkage[alive], system[alive][:, alive]
+        system.flat[:: len(system) + 1] = curvature + shrinkage
+        found = np.linalg.solve(system, target[active])
+        shrinkage = cost / np.maximum(np.abs(found), 1e-30)
+        alive = np.flatnonzero(shrinkage < _DYING * curvature)
+        if len(alive) < len(active):
+            active, found, shrinkage = active[alive], found[alive], shrinkage[alive]
+            cost, curvature = cost[alive], curvature[alive]
+            system = system.take(alive, 0).take(alive, 1)
     weights = np.zeros(len(target))
     weights[active] = found
     return weights

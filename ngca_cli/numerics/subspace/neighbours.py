@@ -1,0 +1,101 @@
+"""Directions that show groups: pairs of rows reweighted by their nearness, in the family of Tan and Vershynin's Ψ.
+
+The covariance W of the differences between near neighbours estimates the scatter within groups, so Σv = λWv is
+discriminant analysis without the labels (compare Art, Gnanadesikan and Kettenring 1982). Neighbours are then found
+again in the metric of W.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from ngca_cli.numerics.blocks.rows import Floats
+from ngca_cli.numerics.blocks.threads import ordered_map
+from ngca_cli.numerics.covariance.moments import whitened
+from ngca_cli.numerics.linalg import squared_norms
+
+ROWS = 1000  # the cost is quadratic, and more rows left the views of real tables as they were
+_NEAR_SHARE, _FEWEST_NEIGHBOURS = 0.05, 3  # of the rows: small enough to stay inside one of a dozen groups
+_REACH_ROWS = 300  # enough to place that quantile of a row's distances
+_CLIP = 3.0  # standard deviations: a column's long tail must not set the metric
+_ROUNDS = 5  # the leading plane settled in 3 to 5 on real tables
+_MOST_COMPONENTS = 64  # past these, directions of little variance are noise in so few rows
+# In units of (p/n) × the mean variance within groups, the size of W's own noise. The start from the columns trusts
+# their variances; the whitened start is for groups in directions of little variance, and must not penalize those.
+_COLUMN_RIDGE, _WHITE_RIDGE = 1.0, 0.05
+STARTS = (0, 1)  # from the columns, and whitened
+
+
+def _squared_distances(z: Floats) -> Floats:
+    """From each row to every other, less its own squared norm; infinite to itself."""
+    z = z.astype(np.float32)
+    distances: Floats = (-2 * z) @ z.T
+    distances += squared_norms(z)
+    np.fill_diagonal(distances, np.inf)
+    return distances
+
+
+def _neighbour_count(rows: int) -> int:
+    return min(max(round(_NEAR_SHARE * rows), _FEWEST_NEIGHBOURS), rows - 1)
+
+
+def _within_scatter(x: Floats, z: Floats) -> Floats:
+    """Half the mean of (x − x′)(x − x′)ᵀ over the pairs that are near in z."""
+    distances = _squared_distances(z)
+    some = distances[:, -_REACH_ROWS:]
+    count = _neighbour_count(some.shape[1])
+    near = (distances <= np.partition(some, count - 1, axis=1)[:, count - 1 : count]).astype(np.float32)
+    # Each row counts once, however many others tie with it.
+    sums = near @ np.column_stack([x, np.ones(len(x))]).astype(np.float32)
+    shares = 1 / sums[:, -1]
+    cross = x.T @ (sums[:, :-1] * shares[:, None])
+    scatter: Floats = ((x.T * (1 + shares @ near)) @ x - cross - cross.T) / (2 * len(x))
+    return scatter
+
+
+def _discriminants(white: Floats, variances: Floats, metric: Floats, ridge: float) -> Floats:
+    """Rows of weights on whitened principal components of these `variances`, the largest λ first."""
+    n = len(white)
+    for _ in range(_ROUNDS):
+        within = _within_scatter(white, white @ metric)
+        within += np.diag(ridge * (np.diag(within) @ variances) / n / variances)
+        values, vectors = np.linalg.eigh(within)
+        metric = vectors / np.sqrt(np.maximum(values, 1e-6))
+    return vectors.T
+
+
+def clipped(standardized: Floats) -> Floats:
+    return np.clip(standardized, -_CLIP, _CLIP)
+
+
+def group_directions(columns: Floats, starts: Sequence[int]) -> list[Floats]:
+    """From each of the `starts`, rows of weights on the `clipped` columns, the clearest groups first."""
+    centred = columns - columns.mean(axis=0)
+    variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
+    kept = max(min(_MOST_COMPONENTS, len(centred) // 3, int(np.sum(variances > 1e-9 * variances[-1]))), 1)
+    variances = np.maximum(variances[-kept:], 1e-12)
+    to_white = axes[:, -kept:] / np.sqrt(variances)
+    white = centred @ to_white
+    metrics = (np.diag(np.sqrt(variances)), _COLUMN_RIDGE), (np.eye(kept), _WHITE_RIDGE)
+    return list(ordered_map(lambda start: _discriminants(white, variances, *metrics[start]) @ to_white.T, starts))
+
+
+def compactness(z: Floats) -> float:
+    """How much nearer a row's neighbours are in the view z (rows, dimensions) than in a Gaussian one, as a log ratio.
+
+    Gaps and edges raise it. Unlike negentropy it falls with long tails, and ties cannot make it infinite.
+    """
+    return float(np.log(_gaussian_spread(*z.shape) / _neighbour_spread(z)))
+
+
+def _neighbour_spread(z: Floats) -> float:
+    white, count = whitened(z)[0], _neighbour_count(len(z))
+    nearest = np.partition(_squared_distances(white), count - 1, axis=1)[:, :count]
+    return max(float(nearest.mean() + squared_norms(white).mean()), 1e-6)
+
+
+@lru_cache(maxsize=64)
+def _gaussian_spread(n: int, d: int) -> float:
+    rng = np.random.default_rng(0)
+    return float(np.mean([_neighbour_spread(rng.standard_normal((n, d))) for _ in range(1 + ROWS // 2 // n)]))
