@@ -168,6 +168,16 @@ def test_a_slow_series_passes_and_still_shows_gross_faults(fault):
     assert ngca.drift(baseline, batch, level=0.999).changes[0].columns[0] == "x2"
 
 
+def test_the_rounding_of_a_series_steps_is_no_drift():
+    series = (np.random.default_rng(0).standard_normal((6000, 2)).cumsum(axis=0) / 10 + 16).round(1)
+    assert not ngca.drift(series[:3000], series[3000:].astype(np.float32)).drifted
+
+
+def test_a_fault_that_comes_and_goes_is_not_excused_as_a_series(baseline, batch):
+    swell = 1 + 999 * (autoregression(0.98)(1000, np.random.default_rng(0))[:, 0] > 0)
+    assert ngca.drift(baseline, batch.assign(price=batch.price * swell), level=0.999).changes[0].columns[0] == "price"
+
+
 def test_a_sorted_table_keeps_its_power(baseline, batch):
     shifted = batch.assign(age=batch.age + 3)
     result = ngca.drift(baseline[["age", "score"]].sort_values("score"), shifted[["age", "score"]].sort_values("score"))

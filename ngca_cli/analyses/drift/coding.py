@@ -87,7 +87,7 @@ class Coding:
         else:
             for into, name in zip(numbers, self.numbers, strict=True):
                 into[:] = cells.numbers(block, name)
-        _round_off(numbers, self.bits)
+        round_off(numbers, self.bits)
         for into, (name, known) in zip(others, self.categories.items(), strict=False):
             texts, codes = cells.texts(block, name, self.roles[name])
             into[:] = np.array([known.get(text, len(known)) if text else np.nan for text in texts])[codes]
@@ -116,7 +116,7 @@ class CodedRows:
         return self.table.fold_blocks(lambda block: summarize(coding.coded(cells, block)))
 
 
-def _round_off(columns: Floats, bits: Ints) -> None:
+def round_off(columns: Floats, bits: Ints) -> None:
     """In place, so that a value saved in two ways is still one value."""
     units, whole = (1 << bits)[:, None], np.clip(columns, -_LARGEST, _LARGEST, out=columns).view(np.int64)
     whole += units // 2

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ngca_cli.analyses.drift.coding import Cells, CodedRows, Coding, choose_coding, sampled_counts
+from ngca_cli.analyses.drift.coding import Cells, CodedRows, Coding, choose_coding, round_off, sampled_counts
 from ngca_cli.analyses.drift.first_pass import Drawn, draw_rows, filled
 from ngca_cli.analyses.drift.matching import BOOLEAN, CATEGORY, Match, kinds_of
 from ngca_cli.analyses.prepare import ORDER_NOTES
@@ -20,6 +20,8 @@ from ngca_cli.options.drift_options import DriftOptions
 from ngca_cli.tables.read_options import ReadOptions
 from ngca_cli.tables.table import Table
 from ngca_cli.tables.text.cells import number_formats
+
+_STEP_BITS = 47  # leaves two digits: the last ones of a difference depend on the level at which it was taken
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,7 @@ def _side(stuck: Prints | None, options: DriftOptions, drawn: Drawn, coded: Code
     steps = np.full((len(sample.numbers), len(names)), np.nan)
     read = [k for k, name in enumerate(names) if name in places]
     steps[:, read] = drawn.steps[:, [places[names[k]] for k in read]]
+    round_off(steps, np.full(len(steps), _STEP_BITS))
     if stuck is not None:
         rows = distinct = without_copies(coded, count, stuck)
         head, kept = kept_of(distinct, head), kept_of(distinct, sample)

@@ -68,7 +68,8 @@ def inflation(pair: Pair, values: Floats) -> Floats:
     time = correlation_time(np.split(values, [pair.split])[source])
     # Thinning a series to a share of its rows thins the sum of its autocorrelations alike.
     shares = np.array([side.share for side in pair.sides])
-    scaled: Floats = 1 + (time - 1) * shares / shares[source]
+    # A new table may be too short to show that it is a series; a baseline is taken at its word.
+    scaled: Floats = 1 + (time - 1) * shares / shares[source] * [pair.baseline.is_series, True]
     return scaled
 
 
