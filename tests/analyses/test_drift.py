@@ -184,6 +184,14 @@ def test_a_sorted_table_keeps_its_power(baseline, batch):
     assert (result.input.serial, result.changes[0].columns[0]) == (False, "age")
 
 
+def test_a_table_grouped_by_a_label_is_no_series():
+    rng = np.random.default_rng(0)
+    means, stores = rng.standard_normal(60), np.sort(rng.integers(60, size=(2, 3000)))
+    tables = [pd.DataFrame({"store": [f"s{k}" for k in own], "sales": rng.normal(means[own])}) for own in stores]
+    result = ngca.drift(*tables)
+    assert (result.input.serial, result.drifted) == (False, False)
+
+
 def test_rare_rows_are_seen_outside_the_sample():
     rng = np.random.default_rng(0)
     baseline, batch = (

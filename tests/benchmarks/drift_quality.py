@@ -36,6 +36,10 @@ def autoregression(rho):
     return lambda n, rng: signal.lfilter([1], [1, -rho], rng.standard_normal((n + 1000, 3)), axis=0)[1000:]
 
 
+def volatile(n, rng):
+    return np.exp(autoregression(0.95)(n, rng)[:, :1] / 4) * rng.standard_normal((n, 3))
+
+
 # The law, and the rows of the baseline and of the batch.
 CLEAN = {
     "Gaussian": (lambda n, rng: rng.standard_normal((n, 3)), 20, 20),
@@ -46,6 +50,12 @@ CLEAN = {
     "resampled with replacement": (lambda n, rng: rng.choice(rng.lognormal(size=(n, 3)), n), 1000, 300),
     "series, AR(0.9)": (autoregression(0.9), 1000, 300),
     "series, AR(0.99)": (autoregression(0.99), 1000, 300),
+    "series in bursts": (
+        lambda n, rng: np.maximum(autoregression(0.95)(n, rng) - 4, 0).round(1),
+        1000,
+        300,
+    ),
+    "series with changing volatility": (volatile, 1000, 300),
     "lognormal, past the sample": (lambda n, rng: rng.lognormal(size=(n, 2)), 40_000, 15_000),
 }
 

@@ -13,7 +13,7 @@ from ngca_cli.analyses.prepare import ORDER_NOTES
 from ngca_cli.numerics.blocks import sampling
 from ngca_cli.numerics.blocks.copies import Prints
 from ngca_cli.numerics.blocks.rows import Block, Floats, Rows
-from ngca_cli.numerics.covariance.row_order import row_order
+from ngca_cli.numerics.drift import bursts
 from ngca_cli.numerics.drift.duplicates import kept_of, stuck_rows, without_copies
 from ngca_cli.numerics.drift.sides import Pair, Side
 from ngca_cli.options.drift_options import DriftOptions
@@ -95,8 +95,8 @@ def _side(stuck: Prints | None, options: DriftOptions, drawn: Drawn, coded: Code
         count, steps, sample = count - distinct.copies, steps[np.isin(sample.numbers, kept.numbers)], kept
     is_series = options.serial
     if is_series is None:
-        stretches = [head.values[:, [places[names[k]] for k in read]]]
-        stretches += [sample.values[:, read]] * (count > len(head.numbers))
-        is_series = bool(read) and row_order(*map(filled, stretches)) == "series"
+        first = filled(head.values[:, [places[names[k]] for k in read]]) if drawn.share < 1 else None
+        codes = sample.values[:, len(names) :]
+        is_series = bool(read) and bursts.is_series(first, filled(sample.values[:, read]), codes)
     keys = sampling.random_keys(sample.numbers, options.seed)
     return Side(count, drawn.share, sample, keys, steps, is_series, rows.fold)

@@ -94,7 +94,10 @@ def compare(pair: Pair, seed: int) -> Comparison:
     # A series' sample tells its own correlation, but not that of all rows, so only its extremes are taken from them.
     is_counted = census is not None and not pair.is_series
     probes, novelty = joint_probes(coded, pair.numbers, np.random.default_rng(seed)), None
-    if not is_counted or max(shares) > _UNEVEN * min(shares):
+    is_uneven = max(shares) > _UNEVEN * min(shares)
+    if is_uneven and pair.is_series:  # a flexible probe would fit the episodes of the table that is sampled densely
+        probes = (probe for probe in probes if probe.kind not in ("pair", "cluster"))
+    if is_uneven or not is_counted:
         novelty = Novelty.of(coded[: pair.numbers]) if pair.numbers else None
         cells = novelty_probes(novelty, coded[: pair.numbers]) if novelty else ()
         probes = chain(column_probes(coded, pair.numbers), cells, probes, _step_probes(pair))
