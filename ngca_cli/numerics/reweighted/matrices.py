@@ -17,6 +17,7 @@ def phi_alpha(p: int) -> float:
 
 
 def psi_alpha(p: int) -> float:
+    """0.2 for one column, and then falling as the spread of ⟨y, y′⟩ grows, which keeps the weights even."""
     return float(0.5 / np.sqrt(p + 5.25))
 
 

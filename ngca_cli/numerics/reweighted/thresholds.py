@@ -15,6 +15,10 @@ from ngca_cli.numerics.reweighted import matrices
 from ngca_cli.progress import track
 
 
+_PAIRS_SIMULATED = 4e7  # about half a second; a cell of Φ costs as much as ten pairs of Ψ
+_DRAWS = 40, 400  # the fewest that give a Gumbel scale to within a sixth, and the most worth having
+
+
 @dataclass(frozen=True)
 class Matrix:
     """What differs between the two test matrices."""
@@ -68,7 +72,7 @@ class Band:
 def _gumbel(band: Band) -> tuple[float, float]:
     matrix, p = band.matrix, band.p
     rows = min(band.n, sizes.search_rows(p) if matrix is PHI else sizes.pair_rows(p))
-    count = int(np.clip(4e7 / (rows * (p * 10 if matrix is PHI else rows)), 40, 400))
+    count = int(np.clip(_PAIRS_SIMULATED / (rows * (p * 10 if matrix is PHI else rows)), *_DRAWS))
 
     def distance(draw: int) -> float:
         y = whitened(np.random.default_rng([5, draw]).standard_normal((rows, p)))[0]

@@ -6,10 +6,14 @@ import numpy as np
 
 from ngca_cli.numerics.blocks.rows import Floats
 
-NARROWEST = 0.005
+# Widths are in standard deviations.
+NARROWEST = 0.005  # 0.3°; float32 cannot resolve much finer
+_WIDE, _WIDEST = 1.2, 3.0  # of the evenly spaced kernels, which overlap to give any smooth trend; and of any
+_EVEN_COUNT, _EVEN_RANGE = 7, 5.0  # those span the rows, but not far outliers
 _FEWEST_ROWS_A_KERNEL = 3
-_LEVELS_THROUGHOUT = 6
-_REACH, _PITCH = 12.0, NARROWEST / 2
+_LEVELS_THROUGHOUT = 6  # 64 quantiles; finer ones pay only at the ends, where edges are
+_BUMPS = (80, 160, 240)  # over the dimension, at the full, half and quarter width: more did not help on planted tables
+_REACH, _PITCH = 12.0, NARROWEST / 2  # of the table that stands in for a curve
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,10 @@ def kernels_along(t: Floats) -> Kernels:
     """Kernels at ever finer quantiles, each as wide as the gap to its nearer neighbour; finest at both ends."""
     ordered = np.sort(t)
     n = len(t)
-    centres, widths = [np.linspace(max(ordered[0], -5), min(ordered[-1], 5), 7)], [np.full(7, 1.2)]
+    centres, widths = (
+        [np.linspace(max(ordered[0], -_EVEN_RANGE), min(ordered[-1], _EVEN_RANGE), _EVEN_COUNT)],
+        [np.full(_EVEN_COUNT, _WIDE)],
+    )
     for level in range(2, max(int(np.log2(n / _FEWEST_ROWS_A_KERNEL)), 2) + 1):
         parts = 2**level
         ranks = np.arange(parts + 1) if level <= _LEVELS_THROUGHOUT else np.r_[:3, parts - 2 : parts + 1]
@@ -95,13 +102,13 @@ def kernels_along(t: Floats) -> Kernels:
         gaps = np.concatenate([[np.inf], np.diff(knots), [np.inf]])
         centres.append(knots)
         widths.append(np.minimum(gaps[:-1], gaps[1:]))
-    return Kernels(np.concatenate(centres)[:, None], np.clip(np.concatenate(widths), NARROWEST, 3))
+    return Kernels(np.concatenate(centres)[:, None], np.clip(np.concatenate(widths), NARROWEST, _WIDEST))
 
 
 def kernels_around(z: Floats) -> Kernels:
     """Kernels of three widths at rows picked by the rank of their norm; fewer in many dimensions."""
     d, n = z.shape
     by_norm = np.argsort(np.einsum("ij,ij->j", z, z), kind="stable")
-    counts = [min(share // d, n // 4) for share in (80, 160, 240)]
+    counts = [min(share // d, n // 4) for share in _BUMPS]
     ranks = np.concatenate([np.linspace(0, n - 1, count).astype(int) for count in counts])
-    return Kernels(z.T[by_norm[ranks]], np.repeat([1.2, 0.6, 0.3], counts) * np.sqrt(d / 2))
+    return Kernels(z.T[by_norm[ranks]], np.repeat(_WIDE / np.array([1, 2, 4]), counts) * np.sqrt(d / 2))

@@ -15,14 +15,17 @@ from ngca_cli.numerics.linalg import orthonormal, squared_norms, unit
 from ngca_cli.numerics.subspace.kernels import NARROWEST
 from ngca_cli.numerics.subspace.score_matching import Field, Score, fit_score
 
-_FITS = range(3, 9)  # how often the score is fitted again, at least and at most
-_STEPS_A_FIT = 4
-_SETTLED = 0.05  # of the squared sampling error: a step so small ends the fits. Within that error is converged
-_DAMPING = 0.7
-_LONGEST_STEP = 0.5
+# The schedule was set by trial on planted tables: sharp edges need three fits, and gain nothing past eight.
+_FITS = range(3, 9)  # how often the score is fitted, at least and at most
+_STEPS_A_FIT, _DAMPING = 4, 0.7  # together they leave under 1% of a step untaken
+_SETTLED = 0.05  # of the squared sampling error: a step so small ends the fits. One within that error has converged
+_LONGEST_STEP = 0.5  # 27°, past which the score at hand says nothing
 _HOPELESS = 0.6  # an expected squared error past which a step would be mostly noise
-_FOLDS = 3
-_GAUSSIAN_RANGE = 6
+_LONGEST_TURN = 0.2  # radians a step: a quarter of the way from one axis to the middle of two
+_LEAST_CURVATURE = 1.05  # of the ICA likelihood; 1 for two Gaussian axes, which would make its step singular
+_MERGING = 0.6  # the least eigenvalue of the frame's Gram matrix: two axes are then within 66°
+_FOLDS = 3  # the fewest that leave each fit most of the rows
+_GAUSSIAN_RANGE = 6  # standard deviations, which one Gaussian row in 500 million exceeds
 _CACHED = 12_000  # rows whose features fit in the processor's cache
 # Few rows lie on a sharp edge, so the error has a heavier tail than a Gaussian's, and its estimate is noisy.
 TAIL_ALLOWANCE = 1.35
@@ -81,7 +84,9 @@ def refine(y: Floats, frame: Floats) -> Refined:
             if count == 0:
                 settled, converged = (newton.settles(step, frame, share, NARROWEST**2) for share in (_SETTLED, 1))
             moving = step.any(axis=1, keepdims=True)
-            onsager += _DAMPING * (moving * np.clip(newton.gain @ g.values * leverage, -0.5, 0.5) - onsager)
+            onsager += _DAMPING * (
+                moving * np.clip(newton.gain @ g.values * leverage, -_LONGEST_STEP, _LONGEST_STEP) - onsager
+            )
             frame = _apart(unit(frame + _DAMPING * (step + _turn(features, z) @ frame)), frame)
             z = frame @ y.T + onsager
         if settled and fits >= _FITS.start:
@@ -97,15 +102,17 @@ def _turn(features: Field, z: Floats) -> Floats:
     g, slopes = g - trend[:, None] * centred, np.maximum(np.diag(features.slopes) - trend, 0)
     scale = slopes / (squared_norms(g) / n + 1e-12)
     gradient = (g * scale[:, None] + centred) @ centred.T / n
-    curvature = (slopes * scale + 1.05)[:, None]
-    turn: Floats = np.clip((gradient.T - curvature.T * gradient) / (curvature * curvature.T - 1), -0.2, 0.2)
+    curvature = (slopes * scale + _LEAST_CURVATURE)[:, None]
+    turn: Floats = np.clip(
+        (gradient.T - curvature.T * gradient) / (curvature * curvature.T - 1), -_LONGEST_TURN, _LONGEST_TURN
+    )
     np.fill_diagonal(turn, 0)
     return turn
 
 
 def _apart(frame: Floats, before: Floats) -> Floats:
     """Axes that chase the same feature would merge, and the subspace would lose a dimension."""
-    return frame if np.linalg.eigvalsh(frame @ frame.T)[0] > 0.6 else orthonormal(frame + before)
+    return frame if np.linalg.eigvalsh(frame @ frame.T)[0] > _MERGING else orthonormal(frame + before)
 
 
 def held_out_error(refined: Refined) -> Floats:

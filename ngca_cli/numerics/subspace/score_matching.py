@@ -16,6 +16,9 @@ from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.numerics.subspace.kernels import Curve, Kernels, Polyline, kernels_along, kernels_around
 
 _PENALTY = 2.7  # in standard errors: about the largest that chance gives among a hundred kernels
+# Wide kernels are few, so chance favours none of them by much: the penalty falls by a relief for each doubling of the
+# width. Set by trial on planted tables.
+_UNIT_PENALTY, _LEAST_PENALTY, _RELIEF, _BUMP_RELIEF = 1.2, 0.3, 0.4, 0.5
 _SWEEPS = 10  # the subspace's error stopped falling there, on planted tables
 _DYING = 30  # a coefficient whose penalty is so many times its curvature is on its way to zero
 
@@ -84,7 +87,7 @@ def fit_score(z: Floats) -> Score:
     gram = features.gram()
     noise = np.r_[np.diag(gram)[: 2 * d] + derivatives.var(axis=1), _noise(np.diag(gram)[2 * d :], bumps)] / n
     ridge = np.r_[np.zeros(2 * d), 1 / (n * bumps.widths**2)]
-    penalties = _PENALTY - np.r_[0, 0, 0.5 * np.log2(bumps.widths / 0.25)]
+    penalties = _PENALTY - np.r_[0, 0, _BUMP_RELIEF * np.log2(4 * bumps.widths)]
     weights = np.zeros((d, len(gram)))
     for j in range(d):
         own = np.r_[j, d + j, 2 * d : len(gram)]
@@ -101,8 +104,7 @@ def _noise(variances: Floats, kernels: Kernels) -> Floats:
 
 
 def _fit_curve(kernels: Kernels, gram: Floats, target: Floats, n: int, height: Floats | float = 1) -> Curve:
-    # Wide kernels are few, so chance favours none of them by much.
-    penalties = np.clip(1.2 - 0.4 * np.log2(kernels.widths), 0.3, _PENALTY)
+    penalties = np.clip(_UNIT_PENALTY - _RELIEF * np.log2(kernels.widths), _LEAST_PENALTY, _PENALTY)
     ridge = 2 * height / (n * kernels.widths)  # holds back kernels that rest on a row or two
     return Curve.sparse(kernels, _sparse_solve(gram, target, _noise(np.diag(gram), kernels) / n, ridge, penalties))
 
