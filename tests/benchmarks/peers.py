@@ -33,6 +33,28 @@ def henze_zirkler(table):
     return pingouin.multivariate_normality(table)
 
 
+def ics(table):
+    from icspylab import ICS
+
+    return ICS(S1="tcov", S2="cov").fit_transform(table)
+
+
+def min_cov_det(table, target):
+    from sklearn.covariance import MinCovDet
+
+    table.assign(distance=MinCovDet(random_state=0).fit(table).dist_ ** 0.5)[["distance"]].to_csv(target)
+
+
+def classifier(baseline, path):
+    import numpy as np
+    from sklearn.ensemble import HistGradientBoostingClassifier
+    from sklearn.model_selection import cross_val_score
+
+    new = read(path)
+    is_new = np.arange(len(baseline) + len(new)) >= len(baseline)
+    return cross_val_score(HistGradientBoostingClassifier(), np.vstack([baseline, new]), is_new, scoring="roc_auc")
+
+
 def invwishart_loop(table, draws=2000):
     import numpy as np
     from scipy.stats import invwishart
@@ -52,14 +74,16 @@ def pca_whiten(table, target=None):
     return pd.DataFrame(white, columns=table.columns).to_parquet(target) if target else white
 
 
-def floor(path):
+def floor(*paths):
     """Read the file with Arrow and form XᵀX, by the fastest way we know: streamed, and without pandas."""
     import pyarrow.parquet as pq
 
-    blocks = (batch.to_tensor(row_major=False).to_numpy() for batch in pq.ParquetFile(path).iter_batches())
+    blocks = (
+        batch.to_tensor(row_major=False).to_numpy() for path in paths for batch in pq.ParquetFile(path).iter_batches()
+    )
     return sum(block.T @ block for block in blocks)
 
 
 if __name__ == "__main__":
     name, path, *rest = sys.argv[1:]
-    floor(path) if name == "floor" else globals()[name](read(path), *rest)
+    floor(path, *rest) if name == "floor" else globals()[name](read(path), *rest)

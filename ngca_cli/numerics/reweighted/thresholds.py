@@ -14,7 +14,6 @@ from ngca_cli.numerics.normality.calibration import Null
 from ngca_cli.numerics.reweighted import matrices
 from ngca_cli.progress import track
 
-
 _PAIRS_SIMULATED = 4e7  # about half a second; a cell of Φ costs as much as ten pairs of Ψ
 _DRAWS = 40, 400  # the fewest that give a Gumbel scale to within a sixth, and the most worth having
 

@@ -1,0 +1,65 @@
+"""Whole processes timed in turn, on tables that are made once."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+NGCA = Path(sys.executable).with_name("ngca")
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+    finished: bool
+
+
+def run(command, limit=3600, **environment):
+    began = time.perf_counter()
+    process = subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | environment
+    )
+    timer = threading.Timer(limit, process.kill)
+    timer.start()
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - began
+    timer.cancel()
+    process.returncode = status
+    if status and seconds < limit:
+        raise SystemExit(f"failed: {' '.join(map(str, command))}")
+    return Run(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), not status)
+
+
+def show(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def race(label, ours, peer, repeats=3, *, cost=False, patience=1000, threads=(None,)):
+    """With `cost` the peer is a floor and the ratio is ours over it. A peer is stopped at `patience` times ours."""
+    mine, theirs = [], []
+    for _ in range(repeats):
+        mine.append(run([NGCA, *ours]))
+        for count in threads:
+            environment = {"OPENBLAS_NUM_THREADS": str(count)} if count else {}
+            theirs.append(run(peer, patience * mine[-1].seconds, **environment))
+    a, b = min(mine), min(theirs)
+    over = "" if b.finished else "over "
+    ratio = f"{a.seconds / b.seconds:.1f}× its time" if cost else f"{over}{b.seconds / a.seconds:.1f}× faster"
+    show(label, f"{a.seconds:.2f} s, {a.megabytes:.0f} MB", f"{over}{b.seconds:.2f} s, {b.megabytes:.0f} MB", ratio)
+
+
+class Tables:
+    def __init__(self, folder):
+        self.folder = Path(folder)
+
+    def __call__(self, kind, n, p, suffix, seed=0):
+        """Made in a child, as a process inherits its parent's peak memory."""
+        path = self.folder / f"{kind}-{n}x{p}-{seed}.{suffix}"
+        if not path.exists():
+            subprocess.run(
+                [sys.executable, "-m", "tests.benchmarks.tables", *map(str, (kind, n, p, seed)), path], check=True
+            )
+        return path
