@@ -110,7 +110,7 @@ def fit(draws):
         table[NAMES.index(name)] = quantile_surface(name, draws)
     for (n, p), pivots in draws.items():
         quantiles = {name: calibration.interpolate(table, name, n, p) for name in STATISTICS}
-        p_values = {name: calibration.tail_area(pivots[name], quantiles[name]) for name in STATISTICS}
+        p_values = {name: calibration.tail_area(pivots[name], quantiles[name], name) for name in STATISTICS}
         pivots.update({test: calibration.combine(test, p_values) for test in TESTS})
     for test in TESTS:
         table[NAMES.index(test)] = quantile_surface(test, draws)

@@ -44,6 +44,8 @@ TESTS = {
 }
 STATISTICS = (*_NORM, *_DIRECTION, *_COLUMNS, "phi", *PAIR_NAMES)
 NAMES = (*STATISTICS, *TESTS)
+# These far tails are longer than exponential. With these shares of the rate, simulated tails hold down to 0.0001.
+_SLOWER_TAILS = {"worst-column": 0.65, "psi-distance": 0.6}
 
 
 def most_rows(name: str, p: int) -> int:
@@ -66,15 +68,15 @@ def combine(test: str, p_values: Mapping[str, float | Floats]) -> Floats:
     return score
 
 
-def tail_area(value: float | Floats, quantiles: Floats) -> Floats:
+def tail_area(value: float | Floats, quantiles: Floats, name: str = "") -> Floats:
     """The chance of exceeding `value`. Past the last quantile the tail is taken as exponential."""
     inside = normal_tail(np.interp(value, quantiles, _TAIL_SCORES))
-    beyond = TAIL_AREAS[-1] * np.exp(-_decay(quantiles) * np.maximum(value - quantiles[-1], 0))
+    beyond = TAIL_AREAS[-1] * np.exp(-_decay(name, quantiles) * np.maximum(value - quantiles[-1], 0))
     return np.where(value > quantiles[-1], np.maximum(beyond, 1e-300), np.where(value < quantiles[0], 1.0, inside))
 
 
-def _decay(quantiles: Floats) -> float:
-    return float(np.log(TAIL_AREAS[-3] / TAIL_AREAS[-1]) / (quantiles[-1] - quantiles[-3]))
+def _decay(name: str, quantiles: Floats) -> float:
+    return float(_SLOWER_TAILS.get(name, 1) * np.log(TAIL_AREAS[-3] / TAIL_AREAS[-1]) / (quantiles[-1] - quantiles[-3]))
 
 
 @cache
@@ -112,7 +114,7 @@ class Null:
         return float(self.p_value_of_each(name, value))
 
     def p_value_of_each(self, name: str, values: float | Floats) -> Floats:
-        return tail_area(values, self.quantiles(name))
+        return tail_area(values, self.quantiles(name), name)
 
     def p_values(self, pivots: Mapping[str, float]) -> dict[str, float]:
         """Of each statistic in `pivots`, and of each test that has all its statistics there."""
@@ -123,7 +125,7 @@ class Null:
     def critical_value(self, name: str, area: float) -> float:
         quantiles = self.quantiles(name)
         inside = np.interp(normal_score(area), _TAIL_SCORES, quantiles)
-        return float(inside + max(np.log(TAIL_AREAS[-1] / area), 0) / _decay(quantiles))
+        return float(inside + max(np.log(TAIL_AREAS[-1] / area), 0) / _decay(name, quantiles))
 
 
 def interpolate(table: Floats, name: str, n: int, p: int) -> Floats:
