@@ -48,6 +48,7 @@ OUTLIERS = {
     "10% in a tight clump": clump(0.1, 0.2),
     "25% in a tight clump": clump(0.25, 0.2),
     "25% shifted": clump(0.25, 1),
+    "5% shifted by 6 sd": lambda n, p, rng: rng.normal(6 * np.eye(p)[0], 1, (n // 20, p)),
 }
 
 

@@ -89,3 +89,11 @@ def test_a_code_recurs_and_is_far():
     x = np.random.default_rng(9).standard_normal((200, 4))
     x[:30, 0], x[0, 1], x[:, 2], x[:, 3] = -999, -999, x[:, 2] > 2, x[:, 3].clip(-1, 1)
     assert missing_codes(x) == [(0, -999)]
+
+
+def test_the_nearer_rows_of_a_clump_do_not_hide_the_others():
+    x = np.random.default_rng(10).standard_normal((4000, 20))
+    x[:400, 0] += 7  # so that a tenth of them lie within the cutoff
+    named = outliers_among(x).numbers
+    assert np.sum(named < 400) > 340
+    assert np.sum(named >= 400) < 8

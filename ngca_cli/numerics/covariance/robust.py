@@ -11,6 +11,7 @@ import numpy as np
 
 from ngca_cli.numerics.blocks.rows import Block, Floats, Held, Ints
 from ngca_cli.numerics.blocks.sampling import Extremes
+from ngca_cli.numerics.covariance.clumps import clump_around
 from ngca_cli.numerics.covariance.data import Data
 from ngca_cli.numerics.covariance.outlyingness import ColumnScales, outlyingness
 from ngca_cli.numerics.covariance.yardstick import USUAL_ALPHA, Yardstick, loosest_tail
@@ -123,6 +124,7 @@ class _Core:
     inside: np.ndarray
     mean: Floats
     whitener: Floats
+    white: Floats  # every row
     squares: Floats  # of every row, as if it had been left out
     yardstick: Yardstick
 
@@ -130,17 +132,21 @@ class _Core:
     def of(cls, z: Floats, scales: ColumnScales, inside: np.ndarray) -> "_Core":
         rows = z[inside]
         mean, whitener = scales.whitening(rows)
-        gaussian, squares = Yardstick(*rows.shape), squared_norms((z - mean) @ whitener.T)
+        white = (z - mean) @ whitener.T
+        gaussian, squares = Yardstick(*rows.shape), squared_norms(white)
         squares[inside] = gaussian.left_out(squares[inside])
         return cls(
-            inside, mean, whitener, squares, gaussian.stretched_to(np.sort(squares[inside])).past_crowds(squares)
+            inside, mean, whitener, white, squares, gaussian.stretched_to(np.sort(squares[inside])).past_crowds(squares)
         )
 
     def explained(self, *, is_trimmed: bool) -> np.ndarray:
         """A core that was cut to size is too tight, by a factor that is known for Gaussian rows."""
         n = len(self.squares)
-        squares = self.squares * (trimmed_variance(self.inside.mean(), len(self.mean)) if is_trimmed else 1)
+        variance = trimmed_variance(self.inside.mean(), len(self.mean)) if is_trimmed else 1
+        squares = self.squares * variance
         within: np.ndarray = squares <= self.yardstick.cutoff(squares, n)
+        if not self.yardstick.is_long_tailed:
+            within &= ~clump_around(self.white * variance**0.5, ~within)
         return within
 
 
