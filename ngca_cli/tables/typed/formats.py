@@ -16,6 +16,9 @@ from ngca_cli.tables.source import Arrow, check_width, origin_of
 from ngca_cli.tables.typed.kinds import needs_pandas, with_categories
 from ngca_cli.tables.typed.lists import check_list_length
 
+# For each Parquet column. With none Arrow reads a column of a row group whole, but before 19 one fails on sound files.
+_BUFFER_BYTES = 4096 if pa.cpp_version_info >= (19,) else 0
+
 
 class BatchFile(ABC):
     FORMAT: ClassVar[str]
@@ -65,8 +68,7 @@ class ParquetFile(BatchFile):
 
     @contextmanager
     def _opened(self) -> Iterator[Arrow]:
-        # Each column gets a buffer. With none Arrow would read a column of a row group whole.
-        options = {"pre_buffer": False, "buffer_size": 4096, "page_checksum_verification": True}
+        options = {"pre_buffer": False, "buffer_size": _BUFFER_BYTES, "page_checksum_verification": True}
         with self.reading(), pa.OSFile(os.fsencode(self.path)) as file:
             yield pq.ParquetFile(file, metadata=self._footer, **options)
 
