@@ -38,18 +38,25 @@ def as_floats(array: Arrow) -> Arrow:
 def array_of(values: NDArray[Any] | Coded) -> Arrow:
     """Numbers, booleans or coded texts as an Arrow array. NaN and masked cells are null."""
     if isinstance(values, Coded):
-        return text_array(values.texts).take(array_of(np.ma.masked_less(values.codes, 0)))
+        encoded = [*(text.encode() for text in values.texts), b""]  # Arrow's `take` would import its slow compute
+        return _strings([encoded[code] for code in values.codes.tolist()], values.codes < 0)
     data = np.ascontiguousarray(values, values.dtype.newbyteorder("="))
     missing = np.isnan(data) | values.mask if hasattr(values, "mask") else np.isnan(data)
-    validity = pa.py_buffer(np.packbits(~missing, bitorder="little")) if missing.any() else None
     stored = np.packbits(data, bitorder="little") if data.dtype == bool else data
-    return pa.Array.from_buffers(pa.from_numpy_dtype(data.dtype), len(data), [validity, pa.py_buffer(stored)])
+    return pa.Array.from_buffers(pa.from_numpy_dtype(data.dtype), len(data), [_validity(missing), pa.py_buffer(stored)])
 
 
 def text_array(texts: Sequence[str]) -> Arrow:
-    encoded = [text.encode() for text in texts]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    return pa.Array.from_buffers(pa.string(), len(texts), [None, *map(pa.py_buffer, (offsets, b"".join(encoded)))])
+    return _strings([text.encode() for text in texts], np.zeros(len(texts), bool))
+
+
+def _strings(encoded: list[bytes], missing: NDArray[np.bool]) -> Arrow:
+    buffers = map(pa.py_buffer, (np.cumsum([0, *map(len, encoded)], dtype=np.int32), b"".join(encoded)))
+    return pa.Array.from_buffers(pa.string(), len(encoded), [_validity(missing), *buffers])
+
+
+def _validity(missing: NDArray[np.bool]) -> Arrow:
+    return pa.py_buffer(np.packbits(~missing, bitorder="little")) if missing.any() else None
 
 
 def table_of(values: NDArray[Any], names: Sequence[str]) -> Arrow:
@@ -57,7 +64,7 @@ def table_of(values: NDArray[Any], names: Sequence[str]) -> Arrow:
 
 
 def repeated_text(text: str | None, count: int) -> Arrow:
-    return array_of(Coded(np.full(count, -1 if text is None else 0), [text or ""]))
+    return pa.nulls(count, pa.string()) if text is None else pa.repeat(text_array([text])[0], count)
 
 
 def whole(column: Arrow) -> Arrow:
