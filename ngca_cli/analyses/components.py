@@ -87,7 +87,8 @@ class Components:
         found, model, axes = [], self.model, self.axes
         for k, loadings in zip(model.block, self.basis, strict=True):
             if self.gaps.separate(range(k, k + 1), model.options.level):
-                alone = replace(model, block=range(k, k + 1), widening=self.gaps.component_widening(k))
+                widening = self.gaps.component_widening(k, model.options.level)
+                alone = replace(model, block=range(k, k + 1), widening=widening)
                 ends = np.sort(loading_intervals(alone, axes) * np.sign(loadings @ axes[k]), axis=1)
                 columns = zip(self.prepared.input.columns, loadings.tolist(), ends.tolist(), strict=True)
                 found += [LoadingInterval(k + 1, name, estimate, *interval) for name, estimate, interval in columns]

@@ -25,6 +25,7 @@ _MEMORIES = (1, 2, 4, 8, 16, 32, 64)  # rows averaged in the regressors of Corsi
 _FENCE = 3  # times the span of the middle 90%: ten deviations of a Gaussian, so only wild values are clipped
 _NEGLIGIBLE = 0.05  # of the resemblance: sorted real tables leave up to 0.03, and a square wave in AR(0.3) noise 0.1
 _CREDIBLE = 3  # standard errors of an autocorrelation
+_SMOOTH = 0.4  # of triples of rows in order: groups of five rows raise the third to this
 _EXPLAINED = 0.02  # a direction with less of its variance left is a function of the keys, such as a total or a square
 
 
@@ -80,8 +81,11 @@ def _white(z: Floats, floor: float = 1e-9) -> Floats:
 
 def _past(y: Floats, first: int, last: int) -> Floats:
     """For each row, the sum of the rows from `first` to `last` before it."""
-    sums = np.cumsum(np.vstack([np.zeros((last + 1, y.shape[1])), y]), axis=0)
-    window: Floats = sums[last + 1 - first : len(sums) - first] - sums[: len(y)]
+    window = np.zeros_like(y)
+    sums = y if first == last else np.cumsum(y, axis=0)
+    window[first:] = sums[:-first]
+    if first < last:
+        window[last + 1 :] -= sums[: -last - 1]
     return window
 
 
@@ -128,6 +132,13 @@ def _slow_directions(y: Floats, trend: Floats) -> Floats:
     return slow
 
 
+def _is_smooth(y: Floats) -> bool:
+    """Spares a plain series the steps: three rows of a group are in order a third of the time, whatever their law."""
+    moves = np.diff(y, axis=0)
+    in_order = np.mean(moves[1:] * moves[:-1] > 0, axis=0)
+    return bool(np.sum(in_order > _SMOOTH + _CREDIBLE / np.sqrt(len(y))) > 1)
+
+
 def _autoregression_length(y: Floats) -> float:
     """The description length of the columns, each regressed on its own recent means, as many as pay."""
     n = len(y)
@@ -162,6 +173,8 @@ def _is_series(whole: Floats, known: Floats) -> bool:
     if _resemblance(y) < _NEGLIGIBLE * resemblance or not _dependence(y, known):
         return False
     slow = _slow_directions(y, trend)
+    if _is_smooth(slow):
+        return True
     steps = sorting.fit_steps(slow, trend)
     if _autoregression_length(slow) < steps.length:
         return True

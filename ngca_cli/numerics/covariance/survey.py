@@ -30,7 +30,7 @@ class Survey:
         """The first rows show quick dependence, and the sample, as a thinned series, slow dependence."""
         if len(self.head) == self.moments.count:
             return row_order(self.head)
-        return row_order(self.head, self.sample.values[np.argsort(self.sample.numbers[: len(self.head)])])
+        return row_order(self.head, self.sample.values[np.argsort(self.sample.numbers[: len(self.head) // 2])])
 
     def has_copies(self) -> bool:
         return repeats.has_copies(self.prints, self.printed_share, self.sample.values, self.moments.count)

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from ngca_cli.numerics.blocks.rows import Floats
-from ngca_cli.numerics.distributions import normal_score
+from ngca_cli.numerics.distributions import normal_score, normal_tail
 from ngca_cli.numerics.projectors.principal import Principal
-from ngca_cli.numerics.significance import is_significant
+from ngca_cli.numerics.significance import false_alarm_rate, is_significant
 
 _GAP_PARTS = 5  # a gap is tested at this part of 1 − level: a near tie that passed would get too small a radius
 TIPPED = 1.0  # a squared distance of 45°: a block that a few rows turn so far is theirs, not the table's
@@ -62,18 +62,23 @@ class Gaps:
     def choice_widening(self, cut: int, cuts: int) -> float:
         """The factor on the variances of a leading block that was chosen among the first so many."""
         width = self._widths[cut - 1]
-        return _winners_curse(width, np.sum(self._widths[:cuts] > width - _RIVAL_REACH))
+        return _winners_curse(width, _expected_maximum(np.sum(self._widths[:cuts] > width - _RIVAL_REACH)))
 
-    def component_widening(self, component: int) -> float:
-        """The same for one component, whose gaps passed two tests and are repelled by its neighbours."""
-        return _winners_curse(self._widths[max(component - 1, 0) : component + 1].min(initial=np.inf), 2)
+    def component_widening(self, component: int, level: float) -> float:
+        """The same for one component. Its neighbours repel it, and a gap that barely passed is a truncated normal."""
+        width, excess = self._widths[max(component - 1, 0) : component + 1].min(initial=np.inf), _expected_maximum(2)
+        short = np.sqrt(-2 * np.log(false_alarm_rate(level, _GAP_PARTS))) - (width - excess)
+        mills = np.exp(-(short**2) / 2) / np.sqrt(2 * np.pi) / normal_tail(short)
+        return _winners_curse(width, max(excess, float(mills)))
 
 
-def _winners_curse(width: float, rivals: int) -> float:
-    """Given a gap of g standard errors where the true one is δ, twice the angle is von Mises with concentration gδ,
-    not g². And the widest of several gaps is too wide by their expected maximum (Blom 1958), at most.
-    """
-    excess = float(normal_score(0.625 / (rivals + 0.25)))
+def _expected_maximum(count: int) -> float:
+    """Of so many standard normal variables (Blom 1958)."""
+    return float(normal_score(0.625 / (count + 0.25)))
+
+
+def _winners_curse(width: float, excess: float) -> float:
+    """Given a gap of g standard errors where the true one is δ, twice the angle has concentration gδ, not g²."""
     return float(1 / (1 - excess / max(width, excess + 1)))
 
 
