@@ -5,7 +5,9 @@ import sys
 import numpy as np
 
 import ngca_cli as ngca
+from ngca_cli.options.projector_options import METHODS
 from tests import truth
+from tests.benchmarks.timing import show
 
 FALLING = np.r_[10, 6, np.linspace(2.5, 1, 10)]
 
@@ -15,8 +17,7 @@ def generators(count):
 
 
 def row(*cells):
-    texts = (f"{cell:.1%}" if isinstance(cell, float) else str(cell) for cell in cells)
-    print("|", " | ".join(texts), "|", flush=True)
+    show(*(f"{cell:.1%}" if isinstance(cell, float) else cell for cell in cells))
 
 
 def header(*cells):
@@ -43,6 +44,19 @@ def series(rho, directions=None):
 
 def repeated(places):
     return lambda n, p, rng: rng.standard_normal((n, p))[places(n, rng)]
+
+
+def methods(tables):
+    header("Law, 1000 × 8", *(f"`{method}`" for method in METHODS), "`--standardize`")
+    for law in truth.LAWS:
+        outcomes = []
+        for rng in generators(tables):
+            x, axes = truth.with_spectrum(law, 1000, rng)
+            common = {"components": (1, 2), "draws": 199, "seed": int(rng.integers(2**31))}
+            covered = [truth.covers(ngca.projector_ci(x, method=method, **common), axes) for method in METHODS]
+            scaled = ngca.projector_ci(x, standardize=True, **common)
+            outcomes.append([*covered, truth.covers(scaled, truth.correlation_axes(axes))])
+        row(law, *np.mean(outcomes, axis=0))
 
 
 def dependent_rows(tables):
@@ -93,7 +107,8 @@ def loadings(tables):
         for standardize in (False, True):
             covered = []
             for rng in generators(tables):
-                x, axes = truth.with_spectrum(law, 400, rng, FALLING)
+                axes = truth.rotation(12, rng)
+                x = truth.LAWS.get(law, law)(400, 12, rng) * np.sqrt(FALLING) @ axes
                 found = ngca.projector_ci(x, (1, 2), standardize=standardize, seed=int(rng.integers(2**31)))
                 covered += truth_in_loadings(found, truth.correlation_axes(axes, FALLING) if standardize else axes)
             rates.append(np.mean(covered))
@@ -144,7 +159,14 @@ def turn(first, second, degrees):
     return np.eye(len(first)) + plane.T @ (rotation - np.eye(2)) @ plane
 
 
-SECTIONS = {dependent_rows: 200, chosen_blocks: 500, loadings: 200, outliers: 300, drift: 200}  # tables a row
+SECTIONS = {
+    methods: 400,
+    dependent_rows: 200,
+    chosen_blocks: 500,
+    loadings: 400,
+    outliers: 300,
+    drift: 200,
+}  # tables a row
 
 
 def main(names=()):

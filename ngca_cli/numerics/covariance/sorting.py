@@ -102,8 +102,8 @@ def fit_steps(y: Floats, basis: Floats) -> Steps:
 def _length(n: int, count: int, squares: Floats, totals: Floats) -> float:
     """−2 log of the marginal likelihood, if steps may fall anywhere and groups' means vary as much as the rows do.
 
-    The trend's coefficients are charged at Akaike's price.
+    A key's trend lies in one direction; in the others its coefficients are charged at Akaike's price.
     """
     rows_a_group, noise = n / (count + 1), squares * n / (n - count)
     step = 2 * (np.log(rows_a_group) + 1) + np.log(rows_a_group * totals / noise).sum()
-    return float(n * np.log(noise).sum() + count * step + 2 * _TREND_DEGREE * len(squares))
+    return float(n * np.log(noise).sum() + count * step + 2 * _TREND_DEGREE * (len(squares) - 1))
