@@ -9,27 +9,22 @@ import numpy as np
 from ngca_cli.analyses.describing import extreme_rows, histogram, leading_columns
 from ngca_cli.analyses.outlying import code_notes, named_rows, reported, with_copies
 from ngca_cli.analyses.prepare import Prepared, prepare
+from ngca_cli.analyses.rpca_fits import Fit, published, refined
 from ngca_cli.analyses.running import Draw, analyse
 from ngca_cli.errors import require
 from ngca_cli.numerics.blocks import sampling
 from ngca_cli.numerics.blocks.rows import Block, Floats
 from ngca_cli.numerics.blocks.sampling import Extremes
 from ngca_cli.numerics.covariance.data import Data
-from ngca_cli.numerics.covariance.robust import Outlying, find_outliers
+from ngca_cli.numerics.covariance.robust import Outlying, RobustFit, find_outliers
 from ngca_cli.numerics.covariance.survey import discrete_columns
-from ngca_cli.numerics.linalg import in_order, largest_angle, signs, widest_radius_squared
-from ngca_cli.numerics.normality import sizes
-from ngca_cli.numerics.reweighted import algorithm_one
-from ngca_cli.numerics.reweighted.algorithm_one import Setting
-from ngca_cli.numerics.reweighted.thresholds import PHI, PSI, Band
-from ngca_cli.numerics.significance import false_alarm_rate, is_significant, shows_direction
-from ngca_cli.numerics.subspace.counting import Search
-from ngca_cli.numerics.subspace.sample import Sample
-from ngca_cli.numerics.subspace.search import Subspace, as_published, find_subspace
-from ngca_cli.numerics.subspace.strays import Strays, find_strays
+from ngca_cli.numerics.linalg import largest_angle, signs, widest_radius_squared
+from ngca_cli.numerics.significance import is_significant, shows_direction
+from ngca_cli.numerics.subspace.search import Subspace
+from ngca_cli.numerics.subspace.strays import Strays, find_strays, looks_clean, no_strays, rules_out_strays
 from ngca_cli.options.rpca_options import RpcaOptions
 from ngca_cli.results.base import Check, Grouped
-from ngca_cli.results.rpca_result import Direction, Eigenvalues, RpcaResult
+from ngca_cli.results.rpca_result import Direction, RpcaResult
 from ngca_cli.tables.table import Table
 
 _IS_THE_COLUMN = 0.97  # a correlation; what else such a direction holds only blurs the column's values
@@ -49,10 +44,9 @@ def _run(options: RpcaOptions, table: Table, groups: int) -> RpcaResult:
     prepared = prepare(table, options, pca=options.pca)
     dim, p = options.dim or 0, prepared.data.p
     require(dim <= p, f"--dim {dim} is more than the {p} independent columns of {table.name}; lower it")
-    strays = _strays(prepared.data, options)
-    outliers = _with_their_copies(prepared, strays.outlying)
-    prepared = _without(prepared, strays, options)
-    found, eigenvalues, subspaces = (_published if options.method == "paper" else _refined)(prepared, options)
+    prepared, strays, (found, eigenvalues, subspaces) = _fitted(
+        replace(prepared, notes=[*prepared.notes, *code_notes(prepared)]), options
+    )
     d = len(found.basis)
     sign = signs(prepared.loadings(found.basis))
     basis, widest = found.basis * sign[:, None], widest_radius_squared(d, p)
@@ -73,16 +67,30 @@ def _run(options: RpcaOptions, table: Table, groups: int) -> RpcaResult:
         eigenvalues=dict(zip(("phi", "psi"), eigenvalues, strict=True)),
         subspaces=subspaces,
         extreme_rows=extreme_rows(_extremes(prepared.data, found, strays.farthest, options)),
-        outliers=reported(outliers),
+        outliers=reported(strays.outlying),
         shared_tails_p_value=found.shared_tails,
         deviations=prepared.reduction.deviations if prepared.reduction else prepared.data.spectrum.scales,
     )
 
 
-def _strays(data: Data, options: RpcaOptions) -> Strays:
-    if not options.needs_every_row:
-        return find_strays(data, options.level)
-    return Strays(find_outliers(data), data.sample.take(slice(0)))
+def _fitted(prepared: Prepared, options: RpcaOptions) -> tuple[Prepared, Strays, Fit]:
+    """Without stray rows, unless the options need every row."""
+    data, level, robust = prepared.data, options.level, RobustFit.of_sample(prepared.data)
+    if options.needs_every_row:
+        outlying = with_copies(prepared, find_outliers(data, robust))
+        fit = (published if options.method == "paper" else refined)(prepared, options)
+        return prepared, no_strays(data, robust, level)._replace(outlying=outlying), fit
+    # The fit's own pass over a large table can show that it is clean, which spares the pass that looks for strays.
+    hoped = refined(prepared, options) if not data.is_held and looks_clean(data, robust) else None
+    if hoped and rules_out_strays(data, max(hoped.subspace.profile.farthest), level):
+        return prepared, no_strays(data, robust, level), hoped
+    strays = find_strays(data, robust, level)
+    if not len(numbers := strays.outlying.numbers):
+        return prepared, strays, hoped or refined(prepared, options)
+    strays = strays._replace(outlying=_with_their_copies(prepared, strays.outlying))
+    note = f"Left stray {named_rows(strays.outlying.numbers)} out of the fit; --seek outliers looks for such rows."
+    prepared = replace(prepared, data=data.without(numbers), notes=[*prepared.notes, note])
+    return prepared, strays, refined(prepared, options)
 
 
 def _with_their_copies(prepared: Prepared, strays: Outlying) -> Outlying:
@@ -90,64 +98,6 @@ def _with_their_copies(prepared: Prepared, strays: Outlying) -> Outlying:
     far = with_copies(prepared, strays)
     is_stray = np.isin(far.distances.astype(np.float32), strays.distances.astype(np.float32))
     return replace(far, numbers=far.numbers[is_stray], distances=far.distances[is_stray])
-
-
-def _without(prepared: Prepared, strays: Strays, options: RpcaOptions) -> Prepared:
-    numbers, notes = strays.outlying.numbers, [*prepared.notes, *code_notes(prepared)]
-    if options.needs_every_row or not len(numbers):
-        return replace(prepared, notes=notes)
-    notes.append(f"Left stray {named_rows(numbers)} out of the fit; --seek outliers looks for such rows.")
-    return replace(prepared, data=prepared.data.without(numbers), notes=notes)
-
-
-Fit = tuple[Subspace, list[Eigenvalues], dict[str, Floats] | None]
-
-
-def _settings(options: RpcaOptions, pair_rows: int) -> list[Setting]:
-    return [Setting(PHI, options.alpha1, options.beta1), Setting(PSI, options.alpha2, options.beta2, pair_rows)]
-
-
-def _in_table(prepared: Prepared, directions: Floats, errors: Data) -> Floats:
-    """Orthonormal directions of the table, from those of its prediction errors."""
-    return in_order(directions @ errors.spectrum.whitener @ prepared.data.spectrum.root)
-
-
-def _search(prepared: Prepared, options: RpcaOptions, errors: Data | None, alpha: float, hints: Floats) -> Search:
-    data = prepared.data
-    is_widened = options.seek == "outliers" and not errors
-    sample = Sample.with_far_rows(data) if is_widened else Sample.drawn(data, is_series=bool(errors))
-    unpredicted = Sample.of(errors.sample.values[: sizes.search_rows(data.p)] @ data.whitener.T) if errors else None
-    return Search(data, options, alpha, sample, unpredicted, hints)
-
-
-def _refined(prepared: Prepared, options: RpcaOptions) -> Fit:
-    data, settings = prepared.data, _settings(options, sizes.pair_rows(prepared.data.p))
-    phi, psi = (setting.band(data, data.p) for setting in settings)
-    psi_values, psi_vectors = algorithm_one.spectrum(data, np.eye(data.p), psi)
-    errors = prepared.innovations() if prepared.input.serial else None
-    found = find_subspace(_search(prepared, options, errors, phi.alpha, psi_vectors[[0, -1]]))
-    spectra = [(phi, np.linalg.eigvalsh(found.profile.phi.matrix)), (psi, psi_values)]
-    if errors:  # the bands hold for independent rows
-        bands = [setting.band(errors, data.p) for setting in settings]
-        spectra = [(band, algorithm_one.spectrum(errors, np.eye(data.p), band)[0]) for band in bands]
-    rate = false_alarm_rate(options.level, len(settings))
-    pairs = zip(spectra, settings, strict=True)
-    return found, [_report(band, values, one.beta or band.threshold(rate)) for (band, values), one in pairs], None
-
-
-def _published(prepared: Prepared, options: RpcaOptions) -> Fit:
-    """Its thresholds need independent rows, so a series is taken by its prediction errors."""
-    errors = prepared.innovations() if prepared.input.serial else None
-    data = errors or prepared.data
-    fit = algorithm_one.reweighted_pca(data, _settings(options, sizes.paper_pair_rows(data.p)), options)
-    fit = replace(fit, basis=_in_table(prepared, fit.basis, data))
-    found = as_published(_search(prepared, options, errors, fit.estimates[0].band.alpha, fit.basis[:0]), fit)
-    phi, psi = (prepared.score_weights(_in_table(prepared, one.outlying, data)) for one in fit.estimates)
-    return found, [_report(one.band, one.values, one.beta) for one in fit.estimates], {"phi": phi, "psi": psi}
-
-
-def _report(band: Band, ascending: Floats, beta: float) -> Eigenvalues:
-    return Eigenvalues(band.alpha, band.gaussian_value, beta, ascending[::-1], band.n)
 
 
 def _directions(prepared: Prepared, found: Subspace, sign: Floats) -> list[Direction]:

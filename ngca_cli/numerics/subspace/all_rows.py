@@ -44,16 +44,19 @@ class Profile(NamedTuple):
     extremes: Extremes  # by the norm of the scores, or of the whole row if there are none
     phi: matrices.Weighted
     rest: RowSums | None
+    farthest: list[float]  # the largest squared norm of a whole row, in each block
 
     @classmethod
     def of(cls, block: Block, d: int, alpha: float, *, with_rest: bool = True) -> "Profile":
         """From whitened rows whose first d coordinates are the scores."""
         y = block.values
         z, rest = y[:, :d], y[:, d:]
-        extremes = Extremes.of(block, squared_norms(z if d else y))
         sums = RowSums.of(block.holding(rest), by_column=False) if rest.size and with_rest else None
-        same = sums and not d and alpha == matrices.phi_alpha(y.shape[1])
-        return cls(Histograms.of(z.T), extremes, sums.phi if sums and same else matrices.phi(y, alpha), sums)
+        norms, histograms = squared_norms(y), Histograms.of(z.T)
+        extremes = Extremes.of(block, squared_norms(z) if d else norms)
+        is_same = sums and not d and alpha == matrices.phi_alpha(y.shape[1])
+        phi = sums.phi if sums and is_same else matrices.phi(y, alpha, norms)
+        return cls(histograms, extremes, phi, sums, [float(norms.max())])
 
     @classmethod
     def along(cls, data: Data, axes: Floats, d: int, alpha: float, *, with_rest: bool = True) -> "Profile":

@@ -14,8 +14,10 @@ from ngca_cli.numerics.blocks.rows import Block, Floats, Held, Ints
 from ngca_cli.numerics.blocks.sampling import Extremes
 from ngca_cli.numerics.covariance import rank
 from ngca_cli.numerics.covariance.data import Data
+from ngca_cli.numerics.covariance.dominance import may_be_dominated
 from ngca_cli.numerics.covariance.moments import Moments, Spectrum
 from ngca_cli.numerics.covariance.robust import Far, Outlying, RobustFit
+from ngca_cli.numerics.covariance.yardstick import Yardstick
 from ngca_cli.numerics.linalg import squared_norms, unit
 from ngca_cli.numerics.normality import sizes
 from ngca_cli.numerics.significance import false_alarm_rate
@@ -117,9 +119,25 @@ class Strays(NamedTuple):
     farthest: Block  # some of their rows
 
 
-def find_strays(data: Data, level: float) -> Strays:
+def looks_clean(data: Data, fit: RobustFit) -> bool:
+    """Whether the sample has no outlier, and explains the table's covariance, so that strays are unlikely."""
+    squares = fit.squares(data.sample.values)
+    return bool(squares.max() <= fit.yardstick.cutoff(squares, len(squares))) and not may_be_dominated(data)
+
+
+def rules_out_strays(data: Data, farthest: float, level: float) -> bool:
+    """Given the largest squared norm of any whitened row."""
+    return farthest <= Yardstick(data.n, data.p).quantile(false_alarm_rate(level) / data.n)
+
+
+def no_strays(data: Data, fit: RobustFit, level: float) -> Strays:
+    nothing = data.sample.take(slice(0))
+    return Strays(fit.outlying([Far(nothing.numbers, np.zeros(0))], data.n, false_alarm_rate(level)), nothing)
+
+
+def find_strays(data: Data, fit: RobustFit, level: float) -> Strays:
     """One pass over all rows."""
-    fit, n = RobustFit.of_sample(data), data.n
+    n = data.n
     company = _Company.of(_white(fit, data.sample.values), unit(fit.whitener.T), data.rng(5))
 
     def judge(block: Block) -> tuple[list[Far], list[Ints], Extremes]:
