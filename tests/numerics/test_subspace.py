@@ -111,7 +111,7 @@ def test_the_error_is_the_inverse_fisher_information():
         errors.append((1 - (refined.frame[0] @ truth[0]) ** 2) / (p - 1))
         claims.append(held_out_error(refined)[0, 0])
     assert np.mean(errors) * n * INFORMATION == pytest.approx(1, abs=0.25)
-    assert 1 < np.mean(claims) * n * INFORMATION < 1.6
+    assert 1 < np.mean(claims) * n * INFORMATION < 1.8
 
 
 @pytest.mark.parametrize(("n", "q"), [(60, 1), (74, 5), (500, 12)])

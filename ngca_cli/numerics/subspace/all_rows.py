@@ -17,7 +17,7 @@ from ngca_cli.numerics.normality.marginals import Histograms
 from ngca_cli.numerics.reweighted import matrices
 from ngca_cli.numerics.subspace.direction_tests import chi_squares
 from ngca_cli.numerics.subspace.fixed_point import WaveSums
-from ngca_cli.numerics.subspace.newton import TAIL_ALLOWANCE, Refined, SteinSums, held_out_error, refine
+from ngca_cli.numerics.subspace.newton import Refined, SteinSums, held_out_error, refine
 from ngca_cli.numerics.subspace.sample import Sample
 
 _MOST_STEPS = 3  # passes; a start that needs more is not near the optimum
@@ -152,7 +152,7 @@ def _polish(data: Data, refined: Refined, alpha: float) -> Settled:
     def error() -> Floats:
         """The sample's rows flatter the score that was fitted to them, so they count by their held-out error."""
         share = refined.held_out.shape[1] / data.n
-        error: Floats = share**2 * held_out_error(refined) + (1 - share) * (TAIL_ALLOWANCE * newton.error)
+        error: Floats = share**2 * held_out_error(refined) + (1 - share) * (newton.safe_error())
         return error
 
     return Settled(orthonormal(frame), error, settled, axes, profile)

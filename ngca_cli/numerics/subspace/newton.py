@@ -27,8 +27,8 @@ _MERGING = 0.6  # the least eigenvalue of the frame's Gram matrix: two axes are 
 _FOLDS = 3  # the fewest that leave each fit most of the rows
 _GAUSSIAN_RANGE = 6  # standard deviations, which one Gaussian row in 500 million exceeds
 _CACHED = 12_000  # rows whose features fit in the processor's cache
-# Few rows lie on a sharp edge, so the error has a heavier tail than a Gaussian's, and its estimate is noisy.
-TAIL_ALLOWANCE = 1.35
+_EDGE_ALLOWANCE = 1.35  # few rows lie on a sharp edge, so the error has a heavier tail than a Gaussian's
+_WEAK_ALLOWANCE = 8  # times √error, to which the relative noise of a weak signal's estimated error is proportional
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,11 @@ class Newton(NamedTuple):
         step[self.squared_errors(frame) > _HOPELESS] = 0
         cut: Floats = step / np.maximum(np.linalg.norm(step, axis=1, keepdims=True) / _LONGEST_STEP, 1)
         return cut
+
+    def safe_error(self) -> Floats:
+        """Widened for the noise of its own estimate, by allowances that give 95% on planted tables."""
+        factors = np.sqrt(_EDGE_ALLOWANCE * (1 + _WEAK_ALLOWANCE * np.sqrt(np.abs(np.diag(self.error)))))
+        return self.error * np.outer(factors, factors)
 
     def squared_errors(self, frame: Floats) -> Floats:
         errors: Floats = np.diag(self.error) * (frame.shape[1] - frame.shape[0])
@@ -126,7 +131,7 @@ def held_out_error(refined: Refined) -> Floats:
         g = fit_score(z[:, fold != k])(unseen).without_trend(unseen)
         slopes, variance = slopes + g.slopes / _FOLDS, variance + g.gram() / _FOLDS
     unresolved = 2 * NARROWEST**2 / max(p - d, 1) * np.eye(d)  # all that is left where the signal is discrete
-    return TAIL_ALLOWANCE * Newton.of(slopes, variance, n).error + unresolved
+    return Newton.of(slopes, variance, n).safe_error() + unresolved
 
 
 class SteinSums(NamedTuple):
