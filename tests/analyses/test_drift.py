@@ -84,6 +84,12 @@ def test_missing_cells_are_counted_in_both_tables(baseline, batch):
     assert told == "missing cells in age: 5% → 30% of rows"
 
 
+def test_a_cut_just_above_zero_is_told_as_zero():
+    rng = np.random.default_rng(0)
+    told = ngca.drift(np.zeros(1000), rng.exponential(size=1000) * some(0.05)).changes[0].message
+    assert re.match("x1 is (above|exactly) 0 in", told)
+
+
 def test_a_change_is_told_in_the_columns_own_units(baseline, batch):
     told = ngca.drift(baseline, batch.assign(price=batch.price * 1000)).changes[0].message
     before, after = re.fullmatch(r"median of price ([\d.]+) → ([\d,]+); 100% of rows", told).groups()

@@ -64,8 +64,9 @@ def _region(name: str, gap: Gap, values: Floats) -> tuple[str, str]:
     (low, high, outside), parts = gap.region, gap.shares
     is_one_sided = np.isinf(low) or np.isinf(high)
     # A cut just above a value stands for "above" it.
-    above, upto = (bool(np.isin(np.nextafter(cut, -np.inf), values)) for cut in (low, high))
-    start, end = amount(low, 7), amount(high, 7)
+    under = np.nextafter([low, high], -np.inf)
+    above, upto = is_past = np.isin(under, values)
+    start, end = (amount(cut, 7) for cut in np.where(is_past, under, [low, high]))
     if np.isinf(high):
         where = f"{'above' if above else 'at least'} {start}"
     elif np.isinf(low):

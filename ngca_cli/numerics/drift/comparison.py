@@ -95,8 +95,9 @@ def compare(pair: Pair, seed: int) -> Comparison:
     is_counted = census is not None and not pair.is_series
     probes, novelty = joint_probes(coded, pair.numbers, np.random.default_rng(seed)), None
     is_uneven = max(shares) > _UNEVEN * min(shares)
-    if is_uneven and pair.is_series:  # a flexible probe would fit the episodes of the table that is sampled densely
-        probes = (probe for probe in probes if probe.kind not in ("pair", "cluster"))
+    if pair.is_series:
+        # Clusters form around episodes, and so do a grid's cells if one table is sampled more densely.
+        probes = (probe for probe in probes if probe.kind != "cluster" and not (is_uneven and probe.kind == "pair"))
     if is_uneven or not is_counted:
         novelty = Novelty.of(coded[: pair.numbers]) if pair.numbers else None
         cells = novelty_probes(novelty, coded[: pair.numbers]) if novelty else ()

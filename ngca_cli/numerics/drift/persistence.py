@@ -12,6 +12,9 @@ _FEWEST_MEANS = 16  # in fewer, no autocorrelation can be clear
 _CLEAR = 2  # standard errors of the first autocorrelation of longer means, from which they count
 _TAIL = 0.05  # bursts can cluster where the rest of a series does not
 _ALLOWANCE = 2  # standard errors of the estimate, which a strict level would otherwise feel
+# A calm baseline understates the time, so the new table's own may be this many times as long. It may not be longer,
+# since a fault that sets in midway also looks persistent.
+_BENEFIT = 4
 _FREEDOM = 4  # about what the spread of one stretch of a random walk is worth; it also allows for heavy tails
 
 
@@ -61,16 +64,17 @@ def correlation_time(values: Floats) -> float:
 
 
 def inflation(pair: Pair, values: Floats) -> Floats:
-    """For a probe's pooled sample. It is read from the baseline, since a fault that sets in midway looks persistent."""
+    """For a probe's pooled sample: how many rows of each table are worth one independent row."""
     if not pair.is_series:
         return np.ones(2)
-    source = int(not pair.baseline.is_series)
-    time = correlation_time(np.split(values, [pair.split])[source])
+    times = [correlation_time(half) for half in np.split(values, [pair.split])]
+    if not pair.baseline.is_series:
+        return np.array([1, times[1]])
     # Thinning a series to a share of its rows thins the sum of its autocorrelations alike.
-    shares = np.array([side.share for side in pair.sides])
-    # A new table may be too short to show that it is a series; a baseline is taken at its word.
-    scaled: Floats = 1 + (time - 1) * shares / shares[source] * [pair.baseline.is_series, True]
-    return scaled
+    ratio = pair.new.share / pair.baseline.share
+    expected = 1 + (times[0] - 1) * ratio
+    time = np.clip(times[1], expected, _BENEFIT * expected if times[0] > 1 else expected)
+    return np.array([1 + (time - 1) / ratio, time])
 
 
 def log_offset_tail(baseline: Floats, new: Floats, length_ratio: float) -> float:

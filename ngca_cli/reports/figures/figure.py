@@ -1,5 +1,6 @@
 """A result as a figure: a row of panels for each table or group."""
 
+import textwrap
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -37,6 +38,7 @@ _STYLE: dict[Any, Any] = {
 }
 _PLOTTED_ROWS = 4000
 _PLOTTED_GROUPS = 12
+_LETTERS_AN_INCH = 10  # of a bold title, with room for wide ones
 _UNDATED = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}, ".png": {}}
 
 
@@ -99,7 +101,9 @@ def _save(rows: list[Row], target: PathName, width: float) -> None:
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
         figure = Figure(figsize=(width, 4.8 * len(rows)), dpi=110, layout="constrained")
         for area, draw in zip(figure.subfigures(len(rows), squeeze=False)[:, 0], rows, strict=True):
-            area.suptitle(printable(draw(area)), fontweight="bold")
+            area.suptitle(
+                textwrap.fill(printable(draw(area)), int(_LETTERS_AN_INCH * width), max_lines=3), fontweight="bold"
+            )
         _freeze_layout(figure)
         figure.savefig(path, metadata=_UNDATED[Path(target).suffix.lower()])
 
