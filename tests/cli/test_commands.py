@@ -49,7 +49,8 @@ def test_pca_misses_what_rpca_finds_in_the_planted_sample(cli):
 @with_scores
 @pytest.mark.parametrize("by", [[], ["--by", "species"]])
 def test_output_has_a_row_for_each_row_and_apply_repeats_it(cli, command, by):
-    assert cli(command, PENGUINS, "-x", "year", *by, "-o", "fit.csv", "--json", "fit.json").status == 0
+    some = ["--dim", 1] * (command == "rpca" and bool(by))  # within a species there may be no direction to write
+    assert cli(command, PENGUINS, "-x", "year", *by, *some, "-o", "fit.csv", "--json", "fit.json").status == 0
     table, fitted = pd.read_csv(PENGUINS), pd.read_csv("fit.csv")
     labels = ["species", "island", "sex", "year"]
     pd.testing.assert_frame_equal(fitted[labels], table[labels])

@@ -3,7 +3,7 @@
 import numpy as np
 
 _DIGITS = (3, 8)  # the fewest and the most that a change is told with
-_LONGEST_TEXT = 50
+_LONGEST_TEXT = 50  # letters of a category that a message quotes
 _COARSE = 0.2  # the relative difference that two digits can show
 _PLAIN = (1e-4, 1e15)  # outside these, a number is written with an exponent
 

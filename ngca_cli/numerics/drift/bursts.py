@@ -9,7 +9,7 @@ import numpy as np
 from ngca_cli.numerics.blocks.rows import Floats, Ints
 from ngca_cli.numerics.covariance.row_order import row_order
 
-_LAGS = 4
+_LAGS = 4  # averaged, which halves the noise of one
 _CLEAR, _FEWEST_PAIRS = 5, 12  # standard errors, and neighbours that share a flag: chance gives neither
 _FADED_WITHIN = 20  # parts of the table; fewer groups than about half as many still count as sorted
 _ROWS_A_GROUP = 5  # a column with shorter runs is no key

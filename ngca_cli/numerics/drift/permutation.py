@@ -6,7 +6,7 @@ from scipy import special
 from ngca_cli.numerics.blocks.rows import Floats
 
 _NORMAL_SUFFICES = 2.0  # standard errors; a smaller departure is no finding however its tail is computed
-_NEWTON_STEPS = 40
+_NEWTON_STEPS = 40  # far more than it takes, even where the tables do not overlap
 _CONVERGED = 1e-6  # in the logarithm of the tail
 
 

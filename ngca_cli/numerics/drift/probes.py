@@ -13,7 +13,7 @@ from ngca_cli.numerics.linalg import squared_norms
 _PAIRED_COLUMNS = 200  # choosing partners costs the square of this
 _CHOOSING_ROWS, _CHOOSING_BINS = 4000, 6  # enough to rank the partners of a column
 _ROWS_A_CELL, _MOST_BINS, _MOST_CODES = 20, 24, 64  # of the grid over a pair of columns
-_COMPONENTS = 3
+_COMPONENTS = 3  # a group shows in the leading ones, and the clusters see the rest
 _CLUSTERED_COMPONENTS, _CLUSTERS, _LLOYD_STEPS = 10, (8, 32), 3  # groups of about an eighth and a thirtieth of the rows
 
 

@@ -7,7 +7,7 @@ from ngca_cli.numerics.drift.tally import Tally
 
 _TELLING = 0.01  # a region too small to reach this p-value takes no share of the false alarms (Tarone 1990)
 _GROWTH = 2**0.5  # from one tail to the next, in rows
-_TAIL_SHARES = 0.5 / _GROWTH ** np.arange(60)
+_TAIL_SHARES = 0.5 / _GROWTH ** np.arange(60)  # down to one row in a billion
 # Halves, quarters, eighths and sixteenths of the rows, each overlapping half of the one before.
 _WINDOWS = np.array([(k / halves, (k + 2) / halves) for halves in (4, 8, 16, 32) for k in range(1, halves - 2)])
 
