@@ -160,7 +160,7 @@ def turn(first, second, degrees):
 
 
 SECTIONS = {
-    methods: 400,
+    methods: 1500,
     dependent_rows: 200,
     chosen_blocks: 500,
     loadings: 400,
