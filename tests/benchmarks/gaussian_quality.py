@@ -12,7 +12,7 @@ from ngca_cli.numerics.normality import evidence
 from ngca_cli.numerics.normality.assessment import verdict
 from ngca_cli.numerics.normality.calibration import Null
 from ngca_cli.numerics.normality.views import Views
-from tests.benchmarks.speed import show
+from tests.benchmarks.timing import show
 from tests.truth import correlated
 
 LEVELS = (0.05, 0.01, 0.001, 0.0001)

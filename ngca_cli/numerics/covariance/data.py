@@ -61,7 +61,11 @@ class Data:
 
     @cached_property
     def white_sample(self) -> Floats:
-        return centred_product(self.sample.values, self.moments.mean, self.whitener.T)
+        return self.white_head(len(self.sample.numbers))
+
+    def white_head(self, size: int) -> Floats:
+        """The first rows of `white_sample`, which are not kept."""
+        return centred_product(self.sample.values[:size], self.moments.mean, self.whitener.T)
 
     @property
     def _precision(self) -> type[np.floating[Any]]:

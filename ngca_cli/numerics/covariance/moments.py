@@ -82,7 +82,7 @@ class Spectrum:
         return self.root / self.scales[:, None] if standardize else self.root
 
 
-def _strips(values: Floats) -> list[slice]:
+def strips(values: Floats) -> list[slice]:
     step = max(_STRIP_CELLS // max(values.shape[1], 1), 1)
     return [slice(start, start + step) for start in range(0, len(values), step)]
 
@@ -90,14 +90,14 @@ def _strips(values: Floats) -> list[slice]:
 def centred_product(values: Floats, mean: Floats, matrix: Floats) -> Floats:
     """(values − mean) @ matrix."""
     product = np.empty((len(values), matrix.shape[1]), np.result_type(values, mean, matrix))
-    for rows in _strips(values):
+    for rows in strips(values):
         np.matmul(values[rows] - mean, matrix, out=product[rows])
     return product
 
 
 def whitened(values: Floats) -> tuple[Floats, Floats]:
     """Rows y with mean 0 and yᵀy = n I, and the matrix W that makes them from the centred `values`."""
-    moments = reduce(add, (Moments.of(values[rows]) for rows in _strips(values)))
+    moments = reduce(add, (Moments.of(values[rows]) for rows in strips(values)))
     # A sample can miss the few rows in which a column varies; the floor leaves such a direction at zero.
     variances, axes = np.linalg.eigh(moments.scatter / moments.count)
     matrix = (axes / np.sqrt(np.maximum(variances, max(1e-14 * variances[-1], 1e-300)))) @ axes.T

@@ -61,7 +61,7 @@ def spectrum(data: Data, rest: Floats, band: Band) -> tuple[Floats, Floats]:
         sums = data.projected(rest @ data.whitener).fold(lambda block: matrices.phi(block.values, alpha))
         values, vectors = np.linalg.eigh(sums.matrix)
         return values, vectors.T @ rest
-    y, to_table = whitened(data.white_sample[: band.n] @ rest.T)
+    y, to_table = whitened(data.white_head(band.n) @ rest.T)
     values, vectors = np.linalg.eigh(matrices.psi(y, alpha).matrix)
     return values, unit(vectors.T @ to_table) @ rest
 

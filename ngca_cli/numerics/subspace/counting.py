@@ -114,11 +114,10 @@ class Search:
         sums = rest.sums
         if settled and settled.profile.rest and not self.errors and rest.shared_tails is None:
             axes, sums = settled.axes[len(frame) :], settled.profile.rest
-            rows = self.data.white_sample[: len(rest.y)] @ axes.T
-            rest = replace(rest, y=rows.astype(np.float32), to_table=axes, from_table=axes.T)
+            rest = replace(rest, y=sample.along(axes), to_table=axes, from_table=axes.T)
         candidate = candidates.examine(rest, sums, self.rng, self.options.seek)
         if settled and len(frame) and not self.errors:
-            z = self.data.white_sample[: len(rest.y)] @ settled.axes[: len(frame)].T
+            z = sample.along(settled.axes[: len(frame)])
             candidate = candidates.with_dependence(candidate, z, rest)
         return Remainder(candidate, rest.shared_tails)
 

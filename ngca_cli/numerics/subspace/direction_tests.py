@@ -14,7 +14,7 @@ _BOUNDED = _OMEGAS >= 1.5  # these contrasts follow χ²₂ even in few rows; lo
 _CHANCE = 0.005  # the tail area at which directions found in different ways are compared
 _AT_ONCE = 64  # directions
 _STRETCHES = 16  # of a series, for batch means: long enough to outlast its memory, and enough to give a variance
-_BATCH_ALLOWANCE = 2.5  # for that variance's own noise, which a search exploits; set on Gaussian AR series
+_BATCH_ALLOWANCE = 4.0  # for that variance's own noise, which a search exploits; set on Gaussian AR series
 _LONGEST_MEMORY = 0.25  # correlation between neighbouring stretches, past which their spread understates the variance
 
 

@@ -19,6 +19,7 @@ from ngca_cli.numerics.subspace.sample import Sample
 
 _SPLITS = 3  # each gives two halves; enough to meet a rival optimum that wins one time in three
 _STRETCHES = 12  # of a series, dealt out whole
+_MOST_CELLS = 5_000_000  # of a wide sample, for the memory; smaller halves only widen the angle
 _CLIMB_STEPS = 5  # from the whole sample's axes, which are near
 
 
@@ -38,6 +39,7 @@ def refit_halves(
     n = len(sample.y)
     units = np.arange(n) if sample.times is None else np.argsort(np.argsort(sample.times)) * _STRETCHES // n
     splits = [rng.permutation(units.max() + 1)[units] % 2 == 0 for _ in range(_SPLITS)]
+    is_taken = np.arange(n) < max(_MOST_CELLS // sample.y.shape[1], 4 * sample.y.shape[1])
     frequencies = chi_squares(axes @ sample.y.T).argmax(axis=0) if len(axes) else np.zeros(0, int)
 
     def refit(rows: np.ndarray) -> Half:
@@ -57,7 +59,7 @@ def refit_halves(
             rows, in_order(views.groups @ matrix), in_order((views.groups if views.show_more else own) @ matrix)
         )
 
-    return list(ordered_map(refit, [rows for split in splits for rows in (split, ~split)]))
+    return list(ordered_map(refit, [rows & is_taken for split in splits for rows in (split, ~split)]))
 
 
 def nested_radii(frame: Floats, halves: list[Half], level: float) -> list[float]:

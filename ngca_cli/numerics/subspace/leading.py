@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ngca_cli.numerics.blocks.rows import Floats, Ints
+from ngca_cli.numerics.covariance.moments import strips
 from ngca_cli.numerics.covariance.survey import discrete_columns
 from ngca_cli.numerics.distributions import normal_score
 from ngca_cli.numerics.linalg import in_order
@@ -106,8 +107,8 @@ class Viewed:
     def _group_views(self, starts: Sequence[int]) -> list[Floats]:
         """The weights are for clipped columns. Their scores' regression on y is the direction that shows them best."""
         found = neighbours.group_directions(neighbours.clipped(self.blurred[: self.rows] @ self.to_columns), starts)
-        clipped = neighbours.clipped(self.y @ self.to_columns)
-        return [in_order(weights[:MOST_LEADING] @ clipped.T @ self.y) for weights in found]
+        regression = sum(neighbours.clipped(self.y[rows] @ self.to_columns).T @ self.y[rows] for rows in strips(self.y))
+        return [in_order(weights[:MOST_LEADING] @ regression) for weights in found]
 
     def views(self, axes: Floats, starts: Sequence[int] = neighbours.STARTS) -> Views:
         """The `axes` are in order of their structure."""

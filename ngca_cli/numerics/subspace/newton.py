@@ -60,7 +60,8 @@ class Newton(NamedTuple):
     def safe_error(self) -> Floats:
         """Widened for the noise of its own estimate, by allowances that give 95% on planted tables."""
         factors = np.sqrt(_EDGE_ALLOWANCE * (1 + _WEAK_ALLOWANCE * np.sqrt(np.abs(np.diag(self.error)))))
-        return self.error * np.outer(factors, factors)
+        widened: Floats = self.error * np.outer(factors, factors)
+        return widened
 
     def squared_errors(self, frame: Floats) -> Floats:
         errors: Floats = np.diag(self.error) * (frame.shape[1] - frame.shape[0])

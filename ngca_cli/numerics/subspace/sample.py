@@ -10,7 +10,7 @@ import numpy as np
 from ngca_cli.numerics.blocks.rows import Block, Floats, Ints
 from ngca_cli.numerics.blocks.sampling import Extremes
 from ngca_cli.numerics.covariance.data import Data
-from ngca_cli.numerics.covariance.moments import whitened
+from ngca_cli.numerics.covariance.moments import strips, whitened
 from ngca_cli.numerics.linalg import complement, squared_norms, unit
 from ngca_cli.numerics.normality import sizes
 from ngca_cli.numerics.normality.calibration import Null
@@ -53,7 +53,7 @@ class Sample:
     @classmethod
     def drawn(cls, data: Data, *, is_series: bool = False) -> "Sample":
         size = sizes.search_rows(data.p)
-        return cls.of(data.white_sample[:size], data.sample.numbers[:size] if is_series else None)
+        return cls.of(data.white_head(size), data.sample.numbers[:size] if is_series else None)
 
     @classmethod
     def with_far_rows(cls, data: Data) -> "Sample":
@@ -65,7 +65,7 @@ class Sample:
             return sample
         far = data.projected(data.whitener).fold(lambda block: Extremes.of(block, squared_norms(block.values)))
         wild = far.rows.take(far.scores > size / 10 + 3 * data.p)  # each holds a tenth of a direction's variance
-        usual = data.white_sample[:size][~np.isin(data.sample.numbers[:size], wild.numbers)]
+        usual = data.white_head(size)[~np.isin(data.sample.numbers[:size], wild.numbers)]
         return cls.of(np.vstack([usual, wild.values * np.sqrt(size / data.n)]))
 
     def head(self, size: int) -> "Sample":
@@ -80,6 +80,18 @@ class Sample:
         """(directions, rows)"""
         return self.own(frame) @ self.y.T
 
+    def along(self, axes: Floats) -> Floats:
+        """The rows in these axes of the table's, as a pass over all rows sees them."""
+        rows = self._times(self.from_table @ axes.T)
+        return np.add(rows, self.centre @ axes.T, out=rows, casting="unsafe")
+
+    def _times(self, matrix: Floats) -> Floats:
+        """In float32, with no float64 copy on the way."""
+        product = np.empty((len(self.y), matrix.shape[1]), np.float32)
+        for rows in strips(self.y):
+            product[rows] = self.y[rows] @ matrix
+        return product
+
     def p_values(self, frame: Floats, seek: str | None = None) -> Floats:
         """For each direction on its own, however it was chosen."""
         return as_searched(chi_squares(self.scores(frame), self.times, seek), Null(*self.y.shape)).p_values
@@ -87,7 +99,7 @@ class Sample:
     def rest(self, frame: Floats, *, keep_tails: bool = False) -> Rest:
         axes = complement(self.own(frame))
         to_table, from_table = axes @ self.to_table, self.from_table @ axes.T
-        y: Floats = (self.y @ axes.T).astype(np.float32)
+        y: Floats = self._times(axes.T)
         sums = _sums(y)
         shared = None if keep_tails else shared_tails_p_value(y, sums.phi.matrix)
         if shared is not None:

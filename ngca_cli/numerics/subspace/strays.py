@@ -15,7 +15,7 @@ from ngca_cli.numerics.blocks.sampling import Extremes
 from ngca_cli.numerics.covariance import rank
 from ngca_cli.numerics.covariance.data import Data
 from ngca_cli.numerics.covariance.dominance import may_be_dominated
-from ngca_cli.numerics.covariance.moments import Moments, Spectrum
+from ngca_cli.numerics.covariance.moments import Moments, Spectrum, centred_product
 from ngca_cli.numerics.covariance.robust import Far, Outlying, RobustFit
 from ngca_cli.numerics.covariance.yardstick import Yardstick
 from ngca_cli.numerics.linalg import squared_norms, unit
@@ -157,4 +157,4 @@ def find_strays(data: Data, fit: RobustFit, level: float) -> Strays:
 
 
 def _white(fit: RobustFit, values: Floats) -> Floats:
-    return (values - fit.centre) @ fit.whitener.T
+    return centred_product(values, fit.centre, fit.whitener.T)

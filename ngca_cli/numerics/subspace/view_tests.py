@@ -51,7 +51,7 @@ def _held_out(sample: Sample, groups: Floats, halves: list[Half]) -> Floats:
     for p_values, half in zip(found, halves, strict=True):
         cosines = groups @ half.groups.T
         times = None if sample.times is None else sample.times[~half.rows]
-        chi = chi_squares(half.groups @ sample.y[~half.rows].T, times)
+        chi = chi_squares((half.groups @ sample.y.T)[:, ~half.rows], times)
         unseen = as_fixed(chi, int(np.sum(~half.rows)), 1).p_values
         # Each may be matched with the half's first two, or any up to its own place, and pays for that choice.
         choices = np.maximum(np.arange(1, len(groups) + 1), 2)
