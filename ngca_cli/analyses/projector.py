@@ -18,7 +18,7 @@ from ngca_cli.numerics.projectors.eigenvalue_gaps import eigenvalue_intervals
 from ngca_cli.numerics.significance import false_alarm_rate, is_significant
 from ngca_cli.options.projector_options import ProjectorOptions, block_ends
 from ngca_cli.results.base import Check, Grouped, Outliers
-from ngca_cli.results.projector_result import Drift, ProjectorResult, block_name
+from ngca_cli.results.projector_result import Achieved, Drift, ProjectorResult, block_name
 from ngca_cli.tables.table import Table
 from ngca_cli.tables.write.targets import check_outputs
 
@@ -91,7 +91,9 @@ def _result(
         column_shares=found.shares(),
         cuts=found.cuts,
         drift=drift,
-        coverage=list(simulate_coverage(prepared.data, model)) if options.coverage and found.widest else None,
+        coverage=[Achieved(*one) for one in simulate_coverage(prepared.data, model)]
+        if options.coverage and found.widest
+        else None,
         loading_intervals=found.loadings(),
         outliers=outliers,
         dominant_rows=dominant,

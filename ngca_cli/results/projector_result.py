@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from ngca_cli.numerics.blocks.rows import Floats
-from ngca_cli.numerics.projectors.coverage import Achieved
 from ngca_cli.results.base import LinearResult, Matrix, Outliers, Vector
 
 
@@ -22,6 +21,16 @@ class LoadingInterval:
     estimate: float
     low: float
     high: float
+
+
+@dataclass(frozen=True)
+class Achieved:
+    law: str
+    method: str
+    level: float
+    coverage: float
+    standard_error: float
+    rows: int
 
 
 @dataclass(frozen=True)

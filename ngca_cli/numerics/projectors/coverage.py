@@ -1,7 +1,7 @@
 """Nominal against achieved coverage, by simulation at a table's own size and spectrum."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,18 +21,11 @@ _DRAWS = 199  # few, but with a fresh seed for each table their noise averages o
 _MOST_CELLS = 2_000_000  # in a simulated table; coverage has settled long before
 
 
-@dataclass(frozen=True)
-class Achieved:
-    law: str
-    method: str
-    level: float
-    coverage: float
-    standard_error: float
-    rows: int
+def simulate_coverage(data: Data, uncertainty: Uncertainty) -> Iterator[tuple[str, str, float, float, float, int]]:
+    """Each law, method and level, with its coverage, the standard error and the rows of a table.
 
-
-def simulate_coverage(data: Data, uncertainty: Uncertainty) -> Iterator[Achieved]:
-    """A block that fails the gap test gets the whole space as its set, which covers."""
+    A block that fails the gap test gets the whole space as its set, which covers.
+    """
     principal, block, options = uncertainty.principal, uncertainty.block, uncertainty.options
     n, p = min(data.n, max(_MOST_CELLS // data.p, 10 * data.p)), data.p
     levels, tables = sorted({*LEVELS, options.level}), options.coverage_tables
@@ -62,4 +55,4 @@ def simulate_coverage(data: Data, uncertainty: Uncertainty) -> Iterator[Achieved
     for (law, method, level), rate in np.ndenumerate(rates):
         padded = (rate * tables + 1) / (tables + 2)  # so that no rate claims to be exact
         error = np.sqrt(padded * (1 - padded) / tables)
-        yield Achieved(laws[law], METHODS[method], levels[level], float(rate), float(error), n)
+        yield laws[law], METHODS[method], levels[level], float(rate), float(error), n

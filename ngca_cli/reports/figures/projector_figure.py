@@ -5,11 +5,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from ngca_cli.numerics.projectors.coverage import Achieved
 from ngca_cli.reports.figures.panels import BLUE, GREY, PALETTE, RED, short
 from ngca_cli.reports.figures.subject import Subject
 from ngca_cli.reports.wording import percent
-from ngca_cli.results.projector_result import Cut, LoadingInterval, ProjectorResult, block_name
+from ngca_cli.results.projector_result import Achieved, Cut, LoadingInterval, ProjectorResult, block_name
 
 _COMPONENTS_SHOWN, _COLUMNS_SHOWN = 3, 12
 
