@@ -89,7 +89,7 @@ def _fitted(prepared: Prepared, options: RpcaOptions) -> tuple[Prepared, Strays,
         return prepared, strays, hoped or refined(prepared, options)
     strays = strays._replace(outlying=_with_their_copies(prepared, strays.outlying))
     note = f"Left stray {named_rows(strays.outlying.numbers)} out of the fit; --seek outliers looks for such rows."
-    prepared = replace(prepared, data=data.without(numbers), notes=[*prepared.notes, note])
+    prepared = replace(prepared, data=data.without(numbers, strays.values), notes=[*prepared.notes, note])
     return prepared, strays, refined(prepared, options)
 
 

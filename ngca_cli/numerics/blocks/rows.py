@@ -90,8 +90,13 @@ class Without:
             yield block.holding(np.where(np.isin(block.numbers, self.numbers)[:, None], np.nan, block.values))
 
     def fold(self, summarize: Callable[[Block], Summary]) -> Summary:
-        numbers = self.numbers
-        return fold_kept(self.source, lambda block: block.without(numbers), summarize)
+        numbers = np.sort(self.numbers)
+
+        def kept(block: Block) -> Block:
+            low, high = np.searchsorted(numbers, [block.numbers.min(), block.numbers.max() + 1])
+            return block.without(numbers[low:high])
+
+        return fold_kept(self.source, kept, summarize)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from ngca_cli.numerics.blocks.rows import Block, Floats, Held, Ints, Mapped, Row
 from ngca_cli.numerics.covariance.moments import Moments, Spectrum, centred_product
 from ngca_cli.numerics.covariance.rank import accurate_spectrum
 
+_LEAST_LEFT = 1e-2  # of the variance in any direction: subtraction then costs two of sixteen digits
 _CELLS_WORTH_ROUNDING = 4_000_000  # a pass over fewer takes under 20 ms anyway
 
 
@@ -32,13 +33,18 @@ class Data:
         rows = Held.of(values)
         return cls.of(rows, Moments.of(values), sampling.shuffled(rows.block, seed), seed)
 
-    def without(self, numbers: Ints) -> "Data":
-        """Its moments are summed afresh, as subtracting a wild row would leave only rounding error."""
+    def without(self, numbers: Ints, values: Floats | None = None) -> "Data":
+        """Given those rows' `values`, their moments are subtracted, unless that would leave mostly rounding error."""
         if not len(numbers):
             return self
         rows, sample = Without(self.rows, numbers), self.sample.without(numbers)
-        moments = Moments.of(sample.values) if self.is_held else rows.fold(lambda block: Moments.of(block.values))
-        return Data.of(rows, moments, sample, self.seed)
+        moments = Moments.of(sample.values) if self.is_held else None
+        if moments is None and values is not None:
+            rest = self.moments - Moments.of(values)
+            moments = (
+                rest if np.linalg.eigvalsh(self.whitener @ rest.covariance @ self.whitener.T)[0] > _LEAST_LEFT else None
+            )
+        return Data.of(rows, moments or rows.fold(lambda block: Moments.of(block.values)), sample, self.seed)
 
     @property
     def n(self) -> int:

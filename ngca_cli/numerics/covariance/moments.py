@@ -33,6 +33,9 @@ class Moments:
             between = _square(shift, self.scatter) * (self.count * other.count / count)
             return Moments(count, self.mean + shift * (other.count / count), self.scatter + other.scatter + between)
 
+    def __sub__(self, part: "Moments") -> "Moments":
+        return self + Moments(-part.count, part.mean, -part.scatter)
+
     def of_columns(self, columns: np.ndarray) -> "Moments":
         return Moments(self.count, self.mean[columns], self.scatter[np.ix_(*[columns] * self.scatter.ndim)])
 

@@ -22,6 +22,7 @@ from ngca_cli.numerics.subspace.sample import Sample
 
 _MOST_STEPS = 3  # passes; a start that needs more is not near the optimum
 _SAMPLE_STEPS = 3  # of the fixed point, which converges quadratically
+_SLIGHT_SHARE = 0.07  # of the rows: a sample so small moves the radius by about 1%
 _SMALL_STEP = 0.003  # squared: 3°, within which the score hardly changes
 _WITHIN_NOISE = 3.0  # times a refinement's expected squared error
 _TRUSTED = 0.03  # squared: 10°. A refinement that expects more error than this fits its own noise
@@ -152,6 +153,8 @@ def _polish(data: Data, refined: Refined, alpha: float) -> Settled:
     def error() -> Floats:
         """The sample's rows flatter the score that was fitted to them, so they count by their held-out error."""
         share = refined.held_out.shape[1] / data.n
+        if share < _SLIGHT_SHARE:
+            return newton.safe_error()
         error: Floats = share**2 * held_out_error(refined) + (1 - share) * (newton.safe_error())
         return error
 

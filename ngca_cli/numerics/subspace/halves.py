@@ -14,7 +14,7 @@ from ngca_cli.numerics.linalg import in_order, projector_distance, unit
 from ngca_cli.numerics.normality import pursuit
 from ngca_cli.numerics.significance import false_alarm_rate
 from ngca_cli.numerics.subspace.direction_tests import chi_squares
-from ngca_cli.numerics.subspace.leading import Viewed, by_structure
+from ngca_cli.numerics.subspace.leading import Viewed, Views, by_structure
 from ngca_cli.numerics.subspace.sample import Sample
 
 _SPLITS = 3  # each gives two halves; enough to meet a rival optimum that wins one time in three
@@ -54,7 +54,7 @@ def refit_halves(
             near = own[frequencies == k][None]
             own[frequencies == k] = pursuit.climb(y, near, _CLIMB_STEPS, None, slice(k, k + 1)).directions[0]
         own = own[by_structure(blurred, own)]
-        views = half.views(own, starts)
+        views = half.views(own, starts) if starts else Views(own[:0], False, [])
         return Half(
             rows, in_order(views.groups @ matrix), in_order((views.groups if views.show_more else own) @ matrix)
         )

@@ -127,4 +127,4 @@ class Viewed:
         departure, axes_departure = (_distances_and_compactness(view[:2] @ y.T)[0].max() for view in (groups, axes))
         shows_little = ours < _NO_GROUPS and departure < _FAR_WEAKER * axes_departure
         shows_less = is_same or shows_little or neighbours.compactness(y @ axes[:2].T) > ours + _CLEARLY_MORE
-        return Views(groups, not shows_less, rivals)
+        return Views(groups, not shows_less, [] if shows_little else rivals)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ngca_cli.numerics.blocks.rows import Block, Floats, Held, Ints
-from ngca_cli.numerics.blocks.sampling import Extremes
+from ngca_cli.numerics.blocks.sampling import Extremes, joined
 from ngca_cli.numerics.covariance import rank
 from ngca_cli.numerics.covariance.data import Data
 from ngca_cli.numerics.covariance.dominance import may_be_dominated
@@ -33,6 +33,7 @@ _WITNESS_SHARE = 0.15  # of the sample, the farthest: only they can be company
 _ORDINARY = 1.5  # times the noise: about the 99.9% point
 _PROBES = 64  # random directions, to learn how much company chance gives
 _BEYOND_CHANCE = 3  # times that
+_KEPT_CELLS = 2_000_000  # of strays, which then need no further pass to be taken out
 _AT_ONCE = 256  # rows
 
 
@@ -81,10 +82,12 @@ class _Company:
         witnessed, squares = self._witnessed(rows), squared_norms(rows)[:, None]
         is_typo = _is_along(rows, np.square(rows @ self.cells.T).max(axis=1))
         has_line, has_fan = np.count_nonzero(witnessed, axis=2) >= self.needed[:, None]
-        chain = np.sort(np.column_stack([np.clip(witnessed[0], _FAR**2, squares), squares]), axis=1)
+        along, squares = witnessed[0, has_line], squares[has_line]
+        chain = np.sort(np.column_stack([np.clip(along, _FAR**2, squares), squares]), axis=1)
         is_tail = np.all(chain[:, 1:] <= _LONGEST_GAP**2 * chain[:, :-1], axis=1)
-        is_group = np.sum(witnessed[0] * _LONGEST_STEP**2 >= squares, axis=1) >= self.needed[0] * (1 + is_typo)
-        return has_line & (is_tail | is_group), has_fan, is_typo
+        is_group = np.sum(along * _LONGEST_STEP**2 >= squares, axis=1) >= self.needed[0] * (1 + is_typo[has_line])
+        has_line[has_line.copy()] = is_tail | is_group
+        return has_line, has_fan, is_typo
 
     @cached_property
     def _span(self) -> tuple[Floats, float]:
@@ -117,6 +120,7 @@ def _can_spare(data: Data, numbers: Ints) -> bool:
 class Strays(NamedTuple):
     outlying: Outlying
     farthest: Block  # some of their rows
+    values: Floats | None = None  # of them all, if they are few
 
 
 def looks_clean(data: Data, fit: RobustFit) -> bool:
@@ -140,20 +144,28 @@ def find_strays(data: Data, fit: RobustFit, level: float) -> Strays:
     n = data.n
     company = _Company.of(_white(fit, data.sample.values), unit(fit.whitener.T), data.rng(5))
 
-    def judge(block: Block) -> tuple[list[Far], list[Ints], Extremes]:
+    def judge(block: Block) -> tuple[list[Far], list[Ints], Extremes, list[Block]]:
         far = fit.candidates(block.numbers, fit.squares(block.values), n)
         rows = block.take(np.isin(block.numbers, far[0].numbers))
         parts = np.split(_white(fit, rows.values), range(_AT_ONCE, len(rows.numbers), _AT_ONCE))
         is_lone = ~np.concatenate([company.shares(part) if len(part) else np.zeros(0, bool) for part in parts])
-        return far, [rows.numbers[is_lone]], Extremes.of(rows.take(is_lone), far[0].squares[is_lone])
+        lone = rows.take(is_lone)
+        is_few = lone.values.size <= _KEPT_CELLS * len(block.numbers) / n
+        return (
+            far,
+            [lone.numbers],
+            Extremes.of(lone, far[0].squares[is_lone]),
+            [lone if is_few else lone.take(slice(0))],
+        )
 
-    far, lone, extremes = (Held(data.sample) if data.is_held else data.rows).fold(judge)
+    far, lone, extremes, kept = (Held(data.sample) if data.is_held else data.rows).fold(judge)
     outlying = fit.outlying(far, n, false_alarm_rate(level))
     is_stray = np.isin(outlying.numbers, np.concatenate(lone))
     while not _can_spare(data, outlying.numbers[is_stray]):
         is_stray &= outlying.distances > _LONGEST_GAP * outlying.distances[is_stray].min()
     strays = replace(outlying, numbers=outlying.numbers[is_stray], distances=outlying.distances[is_stray])
-    return Strays(strays, extremes.rows.take(np.isin(extremes.rows.numbers, strays.numbers)))
+    farthest, known = (rows.take(np.isin(rows.numbers, strays.numbers)) for rows in (extremes.rows, joined(kept)))
+    return Strays(strays, farthest, known.values if len(known.numbers) == len(strays.numbers) else None)
 
 
 def _white(fit: RobustFit, values: Floats) -> Floats:
