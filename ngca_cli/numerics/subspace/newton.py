@@ -15,8 +15,8 @@ from ngca_cli.numerics.linalg import orthonormal, squared_norms, unit
 from ngca_cli.numerics.subspace.kernels import NARROWEST
 from ngca_cli.numerics.subspace.score_matching import Field, Score, fit_score
 
-# The schedule was set by trial on planted tables: sharp edges need three fits, and gain nothing past eight.
-_FITS = range(3, 9)  # how often the score is fitted, at least and at most
+# The schedule was set by trial on planted tables: a smooth law settles in two fits, and no edge gains past eight.
+_FITS = range(2, 9)  # how often the score is fitted, at least and at most
 _STEPS_A_FIT, _DAMPING = 4, 0.7  # together they leave under 1% of a step untaken
 _SETTLED = 0.05  # of the squared sampling error: a step so small ends the fits. One within that error has converged
 _LONGEST_STEP = 0.5  # 27°, past which the score at hand says nothing
