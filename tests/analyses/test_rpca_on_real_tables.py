@@ -105,13 +105,19 @@ def test_what_one_histogram_shows_needs_no_more_rows(n, p):
     assert result.loadings[0, 5] > 0.99
 
 
-def test_each_p_value_belongs_to_its_direction():
-    """The first direction shows more in the bulk, and the second is far more certain."""
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(4))
+def test_each_p_value_belongs_to_its_direction(seed):
+    """The first direction shows more in the bulk, and the second is far more certain.
+
+    Mixed, so that both are judged as searched: a column has a sharper bound, which cannot be compared with that.
+    """
+    rng = np.random.default_rng(seed)
     x = np.c_[rng.normal(rng.choice([-1.3, 1.3], 1000)), 12 * (np.arange(1000) % 50 == 0), np.zeros((1000, 2))]
-    x[:, 1:] += gaussian(1000, 3)
-    result = ngca.rpca(rng.permutation(x))
-    assert np.abs(result.loadings).argmax(axis=1).tolist() == [0, 1]
+    x[:, 1:] += rng.standard_normal((1000, 3))
+    x = rng.permutation(x)
+    mixed = x @ rotation(4, rng)
+    result = ngca.rpca(mixed)
+    assert np.abs(np.corrcoef(result.transform(mixed).T, x.T)[:2, 2:]).argmax(axis=1).tolist() == [0, 1]
     assert result.directions[1].shape == "outliers"
     assert result.directions[1].p_value < 1e-6 * result.directions[0].p_value
 

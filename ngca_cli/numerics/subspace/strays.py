@@ -28,7 +28,7 @@ _COMPANY_SHARE, _LEAST_COMPANY = 0.004, 4  # of the rows: four times those that 
 # group with a shape of its own fans out (35°).
 _BEND, _FAN = 0.1, 0.5
 _LONGEST_STEP = 2.5  # ratio of distances, past which a row is detached even from rows in its own direction
-_LONGEST_GAP = 1.5  # ratio between neighbours in a tail; an exponential one seldom has more
+_LONGEST_GAP = 2.0  # ratio between neighbours in a tail; an exponential one seldom has more
 _WITNESS_SHARE = 0.15  # of the sample, the farthest: only they can be company
 _ORDINARY = 1.5  # times the noise: about the 99.9% point
 _PROBES = 64  # random directions, to learn how much company chance gives
@@ -83,7 +83,8 @@ class _Company:
         is_typo = _is_along(rows, np.square(rows @ self.cells.T).max(axis=1))
         has_line, has_fan = np.count_nonzero(witnessed, axis=2) >= self.needed[:, None]
         along, squares = witnessed[0, has_line], squares[has_line]
-        chain = np.sort(np.column_stack([np.clip(along, _FAR**2, squares), squares]), axis=1)
+        on_its_side = along * (rows[has_line] @ self.witnesses.T > 0)
+        chain = np.sort(np.column_stack([np.clip(on_its_side, _FAR**2, squares), squares]), axis=1)
         is_tail = np.all(chain[:, 1:] <= _LONGEST_GAP**2 * chain[:, :-1], axis=1)
         is_group = np.sum(along * _LONGEST_STEP**2 >= squares, axis=1) >= self.needed[0] * (1 + is_typo[has_line])
         has_line[has_line.copy()] = is_tail | is_group

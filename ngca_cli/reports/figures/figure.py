@@ -101,9 +101,8 @@ def _save(rows: list[Row], target: PathName, width: float) -> None:
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
         figure = Figure(figsize=(width, 4.8 * len(rows)), dpi=110, layout="constrained")
         for area, draw in zip(figure.subfigures(len(rows), squeeze=False)[:, 0], rows, strict=True):
-            area.suptitle(
-                textwrap.fill(printable(draw(area)), int(_LETTERS_AN_INCH * width), max_lines=3), fontweight="bold"
-            )
+            title = printable(draw(area)).replace("p = ", "p\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")
+            area.suptitle(textwrap.fill(title, int(_LETTERS_AN_INCH * width), max_lines=3), fontweight="bold")
         _freeze_layout(figure)
         figure.savefig(path, metadata=_UNDATED[Path(target).suffix.lower()])
 
