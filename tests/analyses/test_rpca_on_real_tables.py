@@ -8,7 +8,7 @@ from scipy.signal import sawtooth, square
 import ngca_cli as ngca
 from ngca_cli.numerics.planted import Planted
 from tests.conftest import ROOT
-from tests.truth import FLAWS, angle_between, autoregressive, gaussian, misplaced, rotation
+from tests.truth import FLAWS, angle_between, autoregressive, gaussian, misplaced, rotation, rpca_covers
 
 
 @pytest.fixture(scope="module")
@@ -136,3 +136,8 @@ def test_waves_come_back_from_dependent_noise(seed):
     result = ngca.rpca(x)
     assert (result.input.serial, result.dimension) == (True, 2)
     assert np.abs(np.corrcoef(result.transform(x).T, waves.T)[:2, 2:]).max(axis=0).min() > 0.99
+
+
+def test_a_weak_smooth_signal_gets_no_radius_from_a_false_cusp():
+    known = [Planted.of("radial-laplace", 30, seed) for seed in range(30)]
+    assert sum(rpca_covers(ngca.rpca(one.table(2000), dim=2), one) for one in known) >= 29

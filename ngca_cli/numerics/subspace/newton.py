@@ -28,6 +28,8 @@ _FOLDS = 3  # the fewest that leave each fit most of the rows
 _GAUSSIAN_RANGE = 6  # standard deviations, which one Gaussian row in 500 million exceeds
 _CACHED = 12_000  # rows whose features fit in the processor's cache
 _EDGE_ALLOWANCE = 1.35  # few rows lie on a sharp edge, so the error has a heavier tail than a Gaussian's
+_SMOOTH_FREQUENCIES = np.array([1.0, 2.0])  # too low for a frame to fake
+_WEAK = 0.03  # a squared error of 10°, at which planted smooth laws began to show false cusps
 _WEAK_ALLOWANCE = 8  # times √error, to which the relative noise of a weak signal's estimated error is proportional
 
 
@@ -132,7 +134,25 @@ def held_out_error(refined: Refined) -> Floats:
         g = fit_score(z[:, fold != k])(unseen).without_trend(unseen)
         slopes, variance = slopes + g.slopes / _FOLDS, variance + g.gram() / _FOLDS
     unresolved = 2 * NARROWEST**2 / max(p - d, 1) * np.eye(d)  # all that is left where the signal is discrete
-    return Newton.of(slopes, variance, n).safe_error() + unresolved
+    error = Newton.of(slopes, variance, n).safe_error()
+    return error + np.diag(np.maximum(_error_floor(refined) - np.diag(error), 0)) + unresolved
+
+
+def _error_floor(refined: Refined) -> Floats:
+    """Where a smooth score finds the signal weak, sharp detail may be the frame's own doing, and earns no credit."""
+    z = refined.held_out
+    d, n = z.shape
+    bell, angles = np.exp(-squared_norms(z.T) / 2), _SMOOTH_FREQUENCIES[:, None, None] * z
+    waves = np.concatenate([np.cos(angles), np.sin(angles)])
+    steepness = (
+        np.concatenate([-np.sin(angles), np.cos(angles)]).mean(axis=2) * np.tile(_SMOOTH_FREQUENCIES, 2)[:, None]
+    )
+    slopes = [*map(np.diag, steepness), bell.mean() * np.eye(d) - (z * bell) @ z.T / n]
+    smooth = Field(np.vstack([*waves, z * bell]), np.vstack(slopes)).without_trend(z)
+    information = smooth.slopes.T @ np.linalg.solve(smooth.gram() + 1e-6 * np.eye(len(smooth.slopes)), smooth.slopes)
+    newton = Newton.of(information, information, n)
+    floor: Floats = np.diag(newton.safe_error()) * np.minimum(newton.squared_errors(refined.frame) / _WEAK, 1) ** 2
+    return floor
 
 
 class SteinSums(NamedTuple):
