@@ -135,7 +135,8 @@ def held_out_error(refined: Refined) -> Floats:
         slopes, variance = slopes + g.slopes / _FOLDS, variance + g.gram() / _FOLDS
     unresolved = 2 * NARROWEST**2 / max(p - d, 1) * np.eye(d)  # all that is left where the signal is discrete
     error = Newton.of(slopes, variance, n).safe_error()
-    return error + np.diag(np.maximum(_error_floor(refined) - np.diag(error), 0)) + unresolved
+    total: Floats = error + np.diag(np.maximum(_error_floor(refined) - np.diag(error), 0)) + unresolved
+    return total
 
 
 def _error_floor(refined: Refined) -> Floats:
