@@ -118,7 +118,7 @@ def _directions(prepared: Prepared, found: Subspace, sign: Floats) -> list[Direc
 def _extremes(data: Data, found: Subspace, strays: Block, options: RpcaOptions) -> Extremes:
     """By the norm of the scores, or of the whole row if there are none."""
     seen, d = found.profile.extremes.rows, len(found.basis)
-    white = (strays.values - data.moments.mean) @ data.whitener.T
+    white = data.white(strays.values)
     rows = sampling.joined([seen.holding(seen.values @ found.profile_axes), strays.holding(white)])
     norms = np.sqrt(np.cumsum(np.square(rows.values @ found.basis.T if d else rows.values), axis=1))
     if options.seek != "outliers" or not d:

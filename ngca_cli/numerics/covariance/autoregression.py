@@ -56,7 +56,7 @@ def _lagged_moments(data: Data) -> tuple[Lagged, Moments]:
     stride = max(n // max(_FITTED_ROWS, _ROWS_A_REGRESSOR * p), 1)
 
     def whitened(block: Block) -> Moments:
-        white = (block.values.reshape(-1, p) - data.moments.mean) @ data.whitener.T
+        white = data.white(block.values.reshape(-1, p))
         return Moments.of(white.reshape(len(block.numbers), -1))
 
     for order, closes_gaps in dict.fromkeys([(longest, False), (1, False), (longest, True)]):

@@ -38,13 +38,13 @@ class Data:
         if not len(numbers):
             return self
         rows, sample = Without(self.rows, numbers), self.sample.without(numbers)
-        moments = Moments.of(sample.values) if self.is_held else None
-        if moments is None and values is not None:
+        if self.is_held:
+            return Data.of(rows, Moments.of(sample.values), sample, self.seed)
+        if values is not None:
             rest = self.moments - Moments.of(values)
-            moments = (
-                rest if np.linalg.eigvalsh(self.whitener @ rest.covariance @ self.whitener.T)[0] > _LEAST_LEFT else None
-            )
-        return Data.of(rows, moments or rows.fold(lambda block: Moments.of(block.values)), sample, self.seed)
+            if np.linalg.eigvalsh(self.whitener @ rest.covariance @ self.whitener.T)[0] > _LEAST_LEFT:
+                return Data.of(rows, rest, sample, self.seed)
+        return Data.of(rows, rows.fold(lambda block: Moments.of(block.values)), sample, self.seed)
 
     @property
     def n(self) -> int:
@@ -71,7 +71,10 @@ class Data:
 
     def white_head(self, size: int) -> Floats:
         """The first rows of `white_sample`, which are not kept."""
-        return centred_product(self.sample.values[:size], self.moments.mean, self.whitener.T)
+        return self.white(self.sample.values[:size])
+
+    def white(self, values: Floats) -> Floats:
+        return centred_product(values, self.moments.mean, self.whitener.T)
 
     @property
     def _precision(self) -> type[np.floating[Any]]:

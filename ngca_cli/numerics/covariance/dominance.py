@@ -37,7 +37,7 @@ def _has_odd_column(values: Floats, data: Data) -> bool:
 
 def _shrinks_without_far_rows(values: Floats, data: Data) -> bool:
     n, p = data.n, data.p
-    y = (values - data.moments.mean) @ data.whitener.T
+    y = data.white(values)
     squares = squared_norms(y)
     limit = (n - 1) * beta_quantile(p / 2, (n - p - 1) / 2, np.asarray(_FAR_ROWS / len(y)))
     if squares.max() > limit and (own := Yardstick(n, p).stretched_to(np.sort(squares))).is_long_tailed:

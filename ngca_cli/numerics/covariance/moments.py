@@ -98,6 +98,14 @@ def centred_product(values: Floats, mean: Floats, matrix: Floats) -> Floats:
     return product
 
 
+def autocovariances(series: Floats) -> Floats:
+    """Of each row of `series`, at lags 0 to n − 1 and with divisor n."""
+    n = series.shape[1]
+    spectrum = np.fft.rfft(series - series.mean(axis=1, keepdims=True), 2 * n)
+    covariances: Floats = np.fft.irfft(np.abs(spectrum) ** 2)[:, :n] / n
+    return covariances
+
+
 def whitened(values: Floats) -> tuple[Floats, Floats]:
     """Rows y with mean 0 and yᵀy = n I, and the matrix W that makes them from the centred `values`."""
     moments = reduce(add, (Moments.of(values[rows]) for rows in strips(values)))

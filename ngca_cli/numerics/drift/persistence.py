@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from ngca_cli.numerics.blocks.rows import Floats
+from ngca_cli.numerics.covariance.moments import autocovariances
 from ngca_cli.numerics.drift.sides import Pair
 
 _BATCHES = 2048  # longer series are averaged down to this many points first
@@ -38,8 +39,7 @@ def _means(series: Floats, size: int) -> Floats:
 def _long_run_variances(series: Floats) -> tuple[Floats, NDArray[np.bool_]]:
     """By Geyer's (1992) initial positive sequence, with the allowance; and whether chance cannot explain the excess."""
     n = series.shape[1]
-    spectrum = np.fft.rfft(series - series.mean(axis=1, keepdims=True), 2 * n)
-    covariances = np.fft.irfft(np.abs(spectrum) ** 2)[:, : n // 2 * 2] / n
+    covariances = autocovariances(series)[:, : n // 2 * 2]
     pairs = covariances[:, ::2] + covariances[:, 1::2]
     is_initial = np.cumprod(pairs > 0, axis=1)
     variances = 2 * (pairs * is_initial).sum(axis=1) - covariances[:, 0]

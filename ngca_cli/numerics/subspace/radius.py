@@ -4,6 +4,7 @@ import numpy as np
 
 from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.numerics.covariance.data import Data
+from ngca_cli.numerics.covariance.moments import autocovariances
 from ngca_cli.numerics.distributions import chi_square_sum_quantile
 from ngca_cli.numerics.linalg import complement
 
@@ -24,7 +25,7 @@ def serial_factors(data: Data, basis: Floats) -> Floats:
     """
     parts: list[Floats] = []
     for block in data.rows.blocks():
-        parts.append((block.complete().values - data.moments.mean) @ data.whitener.T)
+        parts.append(data.white(block.complete().values))
         if sum(part.size for part in parts) >= _STRETCH_CELLS:
             break
     y = np.vstack(parts)
@@ -37,7 +38,6 @@ def serial_factors(data: Data, basis: Floats) -> Floats:
 
 
 def _autocorrelations(x: Floats) -> Floats:
-    powers = np.abs(np.fft.rfft(x - x.mean(axis=0), 2 * len(x), axis=0)) ** 2
-    covariances = np.fft.irfft(powers, axis=0)
+    covariances = autocovariances(x.T).T
     correlations: Floats = covariances / np.maximum(covariances[0], 1e-300)
     return correlations
