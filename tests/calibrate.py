@@ -109,7 +109,7 @@ def fit(draws):
     for name in STATISTICS:
         table[NAMES.index(name)] = quantile_surface(name, draws)
     for (n, p), pivots in draws.items():
-        quantiles = {name: calibration.interpolate(table, name, n, p) for name in STATISTICS}
+        quantiles = calibration.interpolate(table, n, p)
         p_values = {name: calibration.tail_area(pivots[name], quantiles[name], name) for name in STATISTICS}
         pivots.update({test: calibration.combine(test, p_values) for test in TESTS})
     for test in TESTS:

@@ -13,12 +13,12 @@ def normal_tail(score: ArrayLike) -> Floats:
 
 def normal_score(tail: ArrayLike) -> Floats:
     """The point with this upper tail area, kept finite at 0 and 1."""
-    scores: Floats = -special.ndtri(np.clip(np.asarray(tail, float), 1e-300, 1 - 1e-16))
+    scores: Floats = -special.ndtri(np.minimum(np.maximum(tail, 1e-300, dtype=float), 1 - 1e-16))
     return scores
 
 
 def beta_tail(a: float, b: float, at: Floats) -> Floats:
-    areas: Floats = special.betainc(b, a, 1 - np.clip(at, 0, 1))
+    areas: Floats = special.betainc(b, a, 1 - np.minimum(np.maximum(at, 0), 1))
     return areas
 
 

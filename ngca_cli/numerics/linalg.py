@@ -37,8 +37,8 @@ def leading(loadings: Floats) -> list[int]:
 
 def unit(vectors: Floats) -> Floats:
     """A zero vector, as an exactly symmetric table gives, becomes the diagonal."""
-    vectors = vectors + (np.linalg.norm(vectors, axis=-1, keepdims=True) == 0)
-    scaled: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+    norms = np.sqrt(np.vecdot(vectors, vectors))[..., None]
+    scaled: Floats = vectors / norms if norms.all() else unit(vectors + (norms == 0))
     return scaled
 
 

@@ -9,10 +9,9 @@ import numpy as np
 
 import ngca_cli
 from ngca_cli.numerics.blocks.rows import Floats
+from ngca_cli.numerics.covariance.moments import centred_product
 
 SCHEMA_VERSION = 2
-
-_CACHED_CELLS = 64_000  # centred at a time, so that they are still in the processor's cache for the product
 
 Vector = Annotated[Floats, 1]
 Matrix = Annotated[Floats, 2]
@@ -120,11 +119,8 @@ class LinearResult(Result):
 
     def scores(self, values: Floats, out: Floats | None = None) -> Floats:
         """Of rows that hold exactly `input.columns`. A row with a missing cell is all NaN."""
-        weights, step = self.weights, max(_CACHED_CELLS // len(self.mean), len(self.mean))
-        out = np.empty((len(values), len(weights)), order="F") if out is None else out
-        for low in range(0, len(values), step):
-            np.matmul(values[low : low + step] - self.mean, weights.T, out=out[low : low + step])
-        return out
+        out = np.empty((len(values), len(self.weights)), order="F") if out is None else out
+        return centred_product(values, self.mean, self.weights.T, out)
 
     @property
     def inverse_weights(self) -> Floats:

@@ -54,6 +54,7 @@ def race(label, ours, peer, repeats=3, *, cost=False, patience=1000, threads=(No
 class Tables:
     def __init__(self, folder):
         self.folder = Path(folder)
+        self.folder.mkdir(parents=True, exist_ok=True)
 
     def __call__(self, kind, n, p, suffix, seed=0):
         """Made in a child, as a process inherits its parent's peak memory."""

@@ -6,7 +6,7 @@ from ngca_cli.numerics import distributions
 from ngca_cli.numerics.covariance.moments import whitened
 from ngca_cli.numerics.distributions import chi_square_sum_quantile
 from ngca_cli.numerics.normality.evidence import expected_dot_powers, shape_scores
-from ngca_cli.numerics.normality.marginals import Marginal
+from ngca_cli.numerics.normality.marginals import Marginal, distances_of
 
 TAILS = np.array([1e-9, 1e-4, 0.05, 0.5, 0.9, 0.999])
 
@@ -50,13 +50,13 @@ def test_wasserstein_distance_of_a_uniform_law_matches_theory():
 @pytest.mark.parametrize("n", [50, 2000])
 def test_squared_distance_of_gaussian_rows_is_unbiased(n):
     rng = np.random.default_rng(0)
-    squares = [Marginal.of(rng.standard_normal(n)).squared_distance()[0] for _ in range(400)]
+    squares = [Marginal.of(rng.standard_normal(n)).squared_distance[0] for _ in range(400)]
     assert abs(np.mean(squares)) * n < 0.3
 
 
 def test_standard_error_of_the_distance_matches_its_spread():
     rng = np.random.default_rng(0)
-    squares, errors = np.transpose([Marginal.of(rng.gamma(4, size=2000)).squared_distance() for _ in range(200)])
+    squares, errors = np.transpose([Marginal.of(rng.gamma(4, size=2000)).squared_distance for _ in range(200)])
     assert errors.mean() == pytest.approx(squares.std(), rel=0.2)
 
 
@@ -81,3 +81,8 @@ def test_standard_error_of_the_distance_matches_its_spread():
 def test_shapes_get_their_names(shape, draw, n):
     names = [Marginal.of(draw(n, np.random.default_rng(seed)).astype(float)).shape() for seed in range(10)]
     assert names.count(shape) >= 8, names
+
+
+def test_sorted_rows_give_the_distance_of_their_histogram():
+    z = np.random.default_rng(0).gamma([[1], [4], [30]], size=(3, 3000))
+    assert distances_of(z) == pytest.approx([Marginal.of(row).distance for row in z], abs=1e-4)

@@ -364,7 +364,7 @@ def test_a_file_of_embeddings_alone(save, delimiter, labels):
 
 def test_text_that_outgrows_the_scratch_disk_is_refused_before_it_is_full(save, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(total=10**9, free=51 * 10**6))
-    path = save(gzip.compress(b"a,b\n" + b"1,2\n3,5\n" * 10**6), "table.csv.gz")
+    path = save(gzip.compress(b"a,b\n" + b"1,2\n3,5\n" * 2 * 10**6), "table.csv.gz")
     assert "No space left on device; set TMPDIR" in refusal(path)
 
 

@@ -50,7 +50,7 @@ class RowScorer:
             into += np.append(own, 0)[np.nan_to_num(column, nan=len(own)).astype(int)]
         if self.novelty:
             rows, culprits = np.arange(columns.shape[1]), self.novelty.culprits(columns[:numbers])
-            surprise[culprits, rows] += self.novelty.surprise(*self.novelty.standardized(columns[:numbers])).max(axis=0)
+            surprise[culprits, rows] += self.novelty.wildness(*self.novelty.standardized(columns[:numbers]))
         return surprise.max(axis=0), surprise.argmax(axis=0)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ngca_cli.numerics.blocks.rows import Block, Floats, Ints, Rows, Summary, fold_kept
+from ngca_cli.numerics.blocks.rows import Block, Floats, Ints, Rows, Summary, fold_kept, strips
 from ngca_cli.numerics.blocks.sampling import scrambled
 
 Prints = NDArray[np.uint64]
@@ -23,8 +23,11 @@ def column_keys(p: int) -> Prints:
 
 def fingerprints(values: Floats) -> Prints:
     """64 bits for each row, equal just where the rows are, but for one pair in 10¹⁹."""
-    bits = (values + 0.0).view(np.uint64)  # adding 0 turns −0 into 0
-    prints: Prints = scrambled(bits ^ column_keys(values.shape[1])).sum(axis=1)
+    keys, prints = column_keys(values.shape[1]), np.empty(len(values), np.uint64)
+    for rows in strips(*values.shape):
+        bits = (values[rows] + 0.0).view(np.uint64)  # adding 0 turns −0 into 0
+        bits ^= keys
+        prints[rows] = np.einsum("ij->i", scrambled(bits))
     return prints
 
 

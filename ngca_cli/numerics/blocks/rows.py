@@ -11,6 +11,14 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Summary = TypeVar("Summary")
 
+_STRIP_CELLS, _STRIP_ROWS = 1 << 16, 1024  # the larger counts: products are slow on fewer rows
+
+
+def strips(rows: int, columns: int) -> list[slice]:
+    """So few rows at a time that their temporaries stay in the processor's cache, and need no fresh memory."""
+    step = max(_STRIP_CELLS // max(columns, 1), _STRIP_ROWS)
+    return [slice(start, start + step) for start in range(0, max(rows, 1), step)]
+
 
 @dataclass(frozen=True)
 class Block:

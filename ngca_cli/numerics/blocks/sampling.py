@@ -11,10 +11,15 @@ EXTREMES_KEPT = 100
 
 
 def scrambled(state: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """The output function of SplitMix64 (Steele, Lea and Flood 2014), in which every bit moves every other."""
+    """The output function of SplitMix64 (Steele, Lea and Flood 2014), in which every bit moves every other.
+
+    It works in place.
+    """
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        state = (state ^ (state >> np.uint64(shift))) * np.uint64(factor)
-    return state ^ (state >> np.uint64(31))
+        state ^= state >> shift
+        state *= factor
+    state ^= state >> 31
+    return state
 
 
 def random_keys(numbers: Ints, seed: int) -> Floats:

@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
 from itertools import chain, islice
+from threading import local
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -15,6 +16,9 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 MAX_THREADS = 4  # each holds a block and its temporaries, so more would break the memory bound
+
+
+_thread = local()
 
 
 def thread_count() -> int:
@@ -35,16 +39,22 @@ def single_threaded_blas() -> AbstractContextManager[object]:
 def ordered_map(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
     """`map` on all cores, in order, reading only a few items ahead. A single item is not worth threads."""
     items = iter(items)
+    if getattr(_thread, "is_worker", False):  # the cores are taken
+        return map(function, items)
     first = list(islice(items, 2))
     several = len(first) > 1
     items = chain((first.pop(0) for _ in range(len(first))), items)  # lets go of each item once it is used
     return _threaded_map(function, items) if several else map(function, items)
 
 
+def _mark_worker() -> None:
+    _thread.is_worker = True
+
+
 def _threaded_map(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
     threads = thread_count()
     pending: deque[Future[Outcome]] = deque()
-    with single_threaded_blas(), ThreadPoolExecutor(threads) as pool:
+    with single_threaded_blas(), ThreadPoolExecutor(threads, initializer=_mark_worker) as pool:
         for item in items:
             pending.append(pool.submit(function, item))
             if len(pending) > threads:

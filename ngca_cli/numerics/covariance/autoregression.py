@@ -10,15 +10,19 @@ from functools import reduce
 
 import numpy as np
 
-from ngca_cli.numerics.blocks.rows import Block, Floats, Mapped, Rows, Summary, merge
+from ngca_cli.numerics.blocks.rows import Block, Floats, Held, Mapped, Rows, Summary, merge, strips
+from ngca_cli.numerics.blocks.sampling import joined
 from ngca_cli.numerics.covariance.data import Data
-from ngca_cli.numerics.covariance.moments import Moments
+from ngca_cli.numerics.covariance.moments import Moments, centred_product
 from ngca_cli.numerics.covariance.survey import survey
+from ngca_cli.numerics.linalg import squared_norms
 
 _LONGEST_ORDER = 12  # a year of months
 _MOST_REGRESSORS = 400  # bounds the cost of the fit
 _ROWS_A_REGRESSOR = 40  # with fewer, Akaike's criterion picks orders that are too long
 _FITTED_ROWS = 20_000  # fifty for each regressor; a longer series is thinned evenly
+_KEPT_CELLS = 2_000_000  # of prediction errors, which then need not be computed again for each pass
+_STRIPS_A_BLOCK = 4  # of lagged rows, whose summaries cost more than a strip's
 _LEAST_ERROR = 1e-9  # of a direction's variance: less is rounding, as in a counter or a pure sine
 _LONGEST_LAG = 5000  # bounds the sum of autocovariances; the stretches below see anything slower
 _STRETCHES = 20  # the usual count for batch means (Schmeiser 1982)
@@ -34,19 +38,27 @@ class Lagged:
     stride: int = 1  # only one row in so many is given
 
     def blocks(self) -> Iterator[Block]:
-        before, seen = None, 0
-        for block in self.source.blocks():
-            block = block.complete() if self.closes_gaps else block
-            before = np.full((self.order, block.values.shape[1]), np.nan) if before is None else before
-            run, given = np.vstack([before, block.values]), slice(-seen % self.stride, None, self.stride)
-            lags = [run[self.order - lag : len(run) - lag][given] for lag in range(self.order + 1)]
-            yield Block(block.numbers[given], np.hstack(lags))
-            before, seen = run[-self.order :], seen + len(block.numbers)
+        return self._blocks(complete=False)
 
     def fold(self, summarize: Callable[[Block], Summary]) -> Summary:
-        complete = (block.complete() for block in self.blocks())
-        summary: Summary = reduce(merge, (summarize(block) for block in complete if len(block.numbers)), None)
+        complete = (block for block in self._blocks(complete=True) if len(block.numbers))
+        summary: Summary = reduce(merge, map(summarize, complete), None)
         return summary
+
+    def _blocks(self, *, complete: bool) -> Iterator[Block]:
+        before, seen, lags = None, 0, np.arange(self.order, -1, -1)
+        for block in self.source.blocks():
+            block = block.complete() if self.closes_gaps else block
+            n, p = block.values.shape
+            run = np.empty((self.order + n, p))
+            run[: self.order], run[self.order :] = np.nan if before is None else before, block.values
+            given = np.arange(-seen % self.stride, n, self.stride)
+            if complete:
+                gaps = np.r_[0, np.cumsum(np.isnan(run @ np.zeros(p)))]
+                given = given[gaps[given] == gaps[given + len(lags)]]
+            for rows in (given[part] for part in strips(len(given), len(lags) * p // _STRIPS_A_BLOCK)):
+                yield Block(block.numbers[rows], run.take(rows[:, None] + lags, 0).reshape(len(rows), len(lags) * p))
+            before, seen = run[n:], seen + n
 
 
 def _lagged_moments(data: Data) -> tuple[Lagged, Moments]:
@@ -54,17 +66,12 @@ def _lagged_moments(data: Data) -> tuple[Lagged, Moments]:
     n, p = data.n, data.p
     longest = int(np.clip(min(n // (_ROWS_A_REGRESSOR * p), _MOST_REGRESSORS // p), 1, _LONGEST_ORDER))
     stride = max(n // max(_FITTED_ROWS, _ROWS_A_REGRESSOR * p), 1)
-
-    def whitened(block: Block) -> Moments:
-        white = data.white(block.values.reshape(-1, p))
-        return Moments.of(white.reshape(len(block.numbers), -1))
-
     for order, closes_gaps in dict.fromkeys([(longest, False), (1, False), (longest, True)]):
-        lagged = Lagged(data.rows, order, closes_gaps)
-        moments = replace(lagged, stride=stride).fold(whitened)
+        white = Lagged(Mapped(data.rows, data.white), order, closes_gaps, stride)
+        moments = white.fold(lambda block: Moments.of(block.values))
         if moments and moments.count * stride >= max(n / 2, min(n - 1, _rows_for_a_matrix(p))):
             break
-    return lagged, moments
+    return Lagged(data.rows, order, closes_gaps), moments
 
 
 def _rows_for_a_matrix(p: int) -> int:
@@ -118,17 +125,18 @@ class Autoregression:
         mean = (data.moments.mean + self.moments.mean.reshape(lags, p) @ root.T).ravel()
         weights = root @ np.hstack([np.eye(p), -self.coefficients]) @ to_white
         has_leverage = _rows_for_a_matrix(p) <= count and data.n < _FITTED_ROWS
-        precision = np.linalg.pinv(self.moments.scatter[p:, p:], 1e-12, hermitian=True) if has_leverage else None
+        if has_leverage:
+            sizes, axes = np.linalg.eigh(self.moments.scatter[p:, p:])
+            kept = sizes > 1e-12 * sizes[-1]
+            weights = np.vstack([weights, (axes[:, kept] / np.sqrt(sizes[kept])).T @ to_white[p:]])
 
         def errors(lagged: Floats) -> Floats:
-            centred = lagged - mean
-            plain: Floats = centred @ weights.T
-            if precision is not None:
-                past = centred @ to_white[p:].T
-                plain /= np.sqrt(1 - np.minimum(np.einsum("ij,ij->i", past @ precision, past), 0.9))[:, None]
-            return plain
+            plain, past = np.split(centred_product(lagged, mean, weights.T), [p], axis=1)
+            return plain / np.sqrt(1 - np.minimum(squared_norms(past), 0.9))[:, None] if has_leverage else plain
 
-        rows = Mapped(self.rows, errors)
+        rows: Rows = Mapped(self.rows, errors)
+        if data.n * p <= _KEPT_CELLS:
+            rows = Held(joined(rows.fold(lambda block: [block])))
         found = survey(rows, data.n - self.rows.order, len(data.sample.numbers), data.seed)
         assert found is not None
         return Data.of(rows, found.moments, found.sample, data.seed)

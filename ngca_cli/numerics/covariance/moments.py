@@ -1,14 +1,11 @@
 """Means and covariances that merge, and the spectrum of a correlation matrix."""
 
 from dataclasses import dataclass
-from functools import reduce
-from operator import add
+from functools import cached_property
 
 import numpy as np
 
-from ngca_cli.numerics.blocks.rows import Floats
-
-_STRIP_CELLS = 1_000_000  # so that centring makes no second copy of a large sample
+from ngca_cli.numerics.blocks.rows import Floats, strips
 
 
 @dataclass(frozen=True)
@@ -20,10 +17,14 @@ class Moments:
     @classmethod
     def of(cls, values: Floats, *, diagonal: bool = False) -> "Moments":
         # Measuring from a row of the data removes large offsets, and leaves a constant column exactly zero.
+        p = values.shape[1]
+        sums, products = np.zeros(p), np.zeros(p if diagonal else (p, p))
         with np.errstate(over="ignore", invalid="ignore"):
-            shifted = values - values[0]
-            centre = np.ones(len(values)) @ shifted / len(values)
-            products = np.einsum("ij,ij->j", shifted, shifted) if diagonal else shifted.T @ shifted
+            for rows in strips(*values.shape):
+                shifted = values[rows] - values[0]
+                sums += np.ones(len(shifted), shifted.dtype) @ shifted
+                products += np.einsum("ij,ij->j", shifted, shifted) if diagonal else shifted.T @ shifted
+            centre = sums / len(values)
             return cls(len(values), values[0] + centre, products - len(values) * _square(centre, products))
 
     def __add__(self, other: "Moments") -> "Moments":
@@ -43,7 +44,7 @@ class Moments:
     def covariance(self) -> Floats:
         return self.scatter / (self.count - 1)
 
-    @property
+    @cached_property
     def deviations(self) -> Floats:
         squares = self.scatter if self.scatter.ndim == 1 else np.diag(self.scatter)
         return np.sqrt(np.maximum(squares, 0) / max(self.count - 1, 1))
@@ -54,7 +55,7 @@ class Moments:
 
 
 def _square(vector: Floats, like: Floats) -> Floats:
-    return vector**2 if like.ndim == 1 else np.outer(vector, vector)
+    return vector**2 if like.ndim == 1 else vector[:, None] * vector
 
 
 @dataclass(frozen=True)
@@ -70,12 +71,12 @@ class Spectrum:
         values, vectors = np.linalg.eigh(moments.correlation)
         return cls(moments.deviations, np.maximum(values[::-1], 1e-15 * values[-1]), vectors[:, ::-1])
 
-    @property
+    @cached_property
     def whitener(self) -> Floats:
         """W such that W(x − mean) is white and as close as can be to the standardized columns."""
         return (self.vectors / np.sqrt(self.values)) @ self.vectors.T / self.scales
 
-    @property
+    @cached_property
     def root(self) -> Floats:
         """The inverse of `whitener`."""
         return self.scales[:, None] * (self.vectors * np.sqrt(self.values)) @ self.vectors.T
@@ -85,17 +86,12 @@ class Spectrum:
         return self.root / self.scales[:, None] if standardize else self.root
 
 
-def strips(values: Floats) -> list[slice]:
-    step = max(_STRIP_CELLS // max(values.shape[1], 1), 1)
-    return [slice(start, start + step) for start in range(0, len(values), step)]
-
-
-def centred_product(values: Floats, mean: Floats, matrix: Floats) -> Floats:
+def centred_product(values: Floats, mean: Floats, matrix: Floats, out: Floats | None = None) -> Floats:
     """(values − mean) @ matrix."""
-    product = np.empty((len(values), matrix.shape[1]), np.result_type(values, mean, matrix))
-    for rows in strips(values):
-        np.matmul(values[rows] - mean, matrix, out=product[rows])
-    return product
+    out = np.empty((len(values), matrix.shape[1]), np.result_type(values, mean, matrix)) if out is None else out
+    for rows in strips(*values.shape):
+        np.matmul(values[rows] - mean, matrix, out=out[rows])
+    return out
 
 
 def autocovariances(series: Floats) -> Floats:
@@ -108,7 +104,7 @@ def autocovariances(series: Floats) -> Floats:
 
 def whitened(values: Floats) -> tuple[Floats, Floats]:
     """Rows y with mean 0 and yᵀy = n I, and the matrix W that makes them from the centred `values`."""
-    moments = reduce(add, (Moments.of(values[rows]) for rows in strips(values)))
+    moments = Moments.of(values)
     # A sample can miss the few rows in which a column varies; the floor leaves such a direction at zero.
     variances, axes = np.linalg.eigh(moments.scatter / moments.count)
     matrix = (axes / np.sqrt(np.maximum(variances, max(1e-14 * variances[-1], 1e-300)))) @ axes.T

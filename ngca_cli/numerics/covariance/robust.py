@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngca_cli.numerics.blocks.rows import Block, Floats, Held, Ints
+from ngca_cli.numerics.blocks.rows import Block, Floats, Held, Ints, strips
 from ngca_cli.numerics.blocks.sampling import Extremes
 from ngca_cli.numerics.covariance.clumps import clump_around
 from ngca_cli.numerics.covariance.data import Data
@@ -51,7 +51,8 @@ class RobustFit:
         return cls.of(data.sample.values, data.spectrum.scales)
 
     def squares(self, values: Floats) -> Floats:
-        return squared_norms((self.whitener @ (values - self.centre).T).T)
+        parts = (values[rows] - self.centre for rows in strips(*values.shape))
+        return np.concatenate([squared_norms((self.whitener @ part.T).T) for part in parts])
 
     def distances(self, values: Floats) -> Floats:
         return np.sqrt(self.squares(values))

@@ -12,6 +12,7 @@ from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.numerics.covariance import sorting
 from ngca_cli.numerics.covariance.moments import whitened
 from ngca_cli.numerics.distributions import normal_score
+from ngca_cli.numerics.linalg import squared_norms
 
 Order = Literal["independent", "sorted", "series"]
 
@@ -64,18 +65,23 @@ def _telling_columns(values: Floats) -> Floats:
 
 
 def _standardized(values: Floats) -> Floats:
-    low, high = np.sort(values, axis=0)[[len(values) // 20, -1 - len(values) // 20]]
-    span = high - low
-    z = np.clip((values - low)[:, span > 0] / span[span > 0], -_FENCE, 1 + _FENCE)
+    """Column by column in memory, as is all that follows."""
+    z = np.array(values, order="F")
+    low, high = np.sort(z, axis=0)[[len(z) // 20, -1 - len(z) // 20]]
+    if not np.all(varies := high > low):
+        z, low, high = z[:, varies], low[varies], high[varies]
+    z -= low
+    z /= high - low
+    np.clip(z, -_FENCE, 1 + _FENCE, out=z)
     z -= z.mean(axis=0)
-    scaled: Floats = z / z.std(axis=0)
-    return scaled
+    z /= np.sqrt(squared_norms(z.T) / len(z))
+    return z
 
 
 def _white(z: Floats, floor: float = 1e-9) -> Floats:
     variances, axes = np.linalg.eigh(z.T @ z / len(z))
     kept = variances > floor
-    white: Floats = z @ (axes[:, kept] / np.sqrt(variances[kept]))
+    white: Floats = ((axes[:, kept] / np.sqrt(variances[kept])).T @ z.T).T
     return white
 
 
@@ -91,7 +97,7 @@ def _past(y: Floats, first: int, last: int) -> Floats:
 
 def _scores(products: Floats, bias: float | Floats = 0) -> Floats:
     """Each column's sum over its own spread, which holds for heavy tails and for groups of unequal variance."""
-    scores: Floats = (products.sum(axis=0) + bias) / np.sqrt(np.einsum("ij,ij->j", products, products) + 1e-300)
+    scores: Floats = (products.sum(axis=0) + bias) / np.sqrt(squared_norms(products.T) + 1e-30)
     return scores
 
 
@@ -108,14 +114,17 @@ def _dependence(z: Floats, fitted: Floats) -> bool:
     # The largest eigenvalue of a symmetric noise matrix is near √(2p) standard errors (Wigner 1958), and varies less.
     of_extremes = np.sqrt(2 * p - 2) + single - 1 + 1 / p
     bounds = np.repeat([of_columns, of_extremes, single], [z.shape[1], 2, 1])
+    variances = np.concatenate([squared_norms(z.T) / len(z), [1, 1, p]])
+    z, y = (np.asfortranarray(part, np.float32) for part in (z, y))
+    products = np.empty((len(z), len(bounds)), np.float32, order="F")
     for first, last in _WINDOWS:
         past = _past(y, first, last)
         lagged = y.T @ past
         extreme = np.linalg.eigh(lagged + lagged.T)[1][:, [0, -1]]
-        products = np.column_stack(
-            [z * _past(z, first, last), (y @ extreme) * (past @ extreme), np.einsum("ij,ij->i", y, past)]
-        )
-        bias = np.sum(fitted * _past(fitted, first, last)) * np.r_[np.mean(z**2, axis=0), 1, 1, p]
+        np.multiply(z, _past(z, first, last), out=products[:, :-3])
+        np.multiply(y @ extreme, past @ extreme, out=products[:, -3:-1])
+        np.einsum("ij,ij->i", y, past, out=products[:, -1])
+        bias = np.sum(fitted * _past(fitted, first, last)) * variances
         if np.any(np.abs(_scores(products, bias)) > bounds):
             return True
     return False
@@ -142,10 +151,15 @@ def _is_smooth(y: Floats) -> bool:
 def _autoregression_length(y: Floats) -> float:
     """The description length of the columns, each regressed on its own recent means, as many as pay."""
     n = len(y)
-    terms = np.stack([*(_past(y - y[0], 1, memory) + memory * y[0] for memory in _MEMORIES), y], axis=2).transpose(
-        1, 0, 2
-    )
-    explained = np.asarray(np.linalg.qr(terms, mode="r"))[:, :, -1] ** 2
+    terms = np.empty((y.shape[1], len(_MEMORIES) + 1, n))
+    # Before the first row, a column is taken to have stood still.
+    sums = np.cumsum(np.vstack([np.tile(y[0], (_MEMORIES[-1] + 1, 1)), y[:-1]]).T, axis=1)
+    for k, memory in enumerate(_MEMORIES):
+        np.subtract(sums[:, -n:], sums[:, -n - memory : -memory], out=terms[:, k])
+    terms[:, -1] = y.T
+    gram = terms @ terms.mT
+    gram += np.eye(gram.shape[1]) * (1e-12 * gram + 1e-30)  # the means of a pure wave are collinear
+    explained = np.linalg.cholesky(gram)[:, -1] ** 2
     left = np.cumsum(explained[:, ::-1], axis=1)[:, ::-1] + 1e-9 * n
     return float(np.sum(np.min(n * np.log(left) + np.log(n) * np.arange(left.shape[1]), axis=1)))
 

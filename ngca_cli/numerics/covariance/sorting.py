@@ -77,26 +77,26 @@ def fit_steps(y: Floats, basis: Floats) -> Steps:
     """Add steps in the mean of `y` to `basis` by forward selection, as many as minimize the description length."""
     n = len(y)
     start, most = basis.shape[1], min(_MOST_STEPS, n // _ROWS_A_STEP)
-    rows = np.vstack([basis.T, np.empty((most, n))])
     rest = y - basis @ (basis.T @ y)
-    # For the step after each row: its products with what is left of y, and its squared norm outside the basis.
-    sums, norms = np.cumsum(rest, axis=0), np.arange(1, n + 1) - squared_norms(np.cumsum(basis, axis=0))
+    # Running sums are products with the step after each row: of the basis, and of what is left of y.
+    running, sums = np.empty((start + most, n)), np.ascontiguousarray(np.cumsum(rest, axis=0).T)
+    running[:start], places = np.cumsum(basis.T, axis=1), np.arange(1.0, n + 1)
+    norms = places - squared_norms(running[:start].T)  # of each step's part outside the basis
     squares = totals = np.sum(rest**2, axis=0) + 1e-9 * n
     best, lowest = 0, _length(n, 0, squares, totals)
     for count in range(1, most + 1):
         if count > best + _STEPS_AHEAD:
             break
-        end = int(np.argmax(sums**2 @ (1 / squares) / np.maximum(norms, 1e-3))) + 1
-        known = rows[: start + count - 1]
-        step = (np.arange(n) < end) - known[:, :end].sum(axis=1) @ known
-        rows[len(known)] = step = step / max(np.linalg.norm(step), 1e-6)
-        sizes, running = step @ y, np.cumsum(step)
-        sums -= np.outer(running, sizes)
-        norms -= running**2
+        end = np.argmax((1 / squares) @ np.square(sums) / np.maximum(norms, 1e-3))
+        known, norm = running[: start + count - 1], np.sqrt(max(norms[end], 1e-6))
+        running[len(known)] = step = (np.minimum(places, places[end]) - known[:, end] @ known) / norm
+        sizes = sums[:, end] / norm
+        sums -= sizes[:, None] * step
+        norms -= step**2
         squares = np.maximum(squares - sizes**2, 1e-9 * n)
         if (length := _length(n, count, squares, totals)) < lowest:
             best, lowest = count, length
-    return Steps(rows[: start + best].T, lowest)
+    return Steps(np.diff(running[: start + best], prepend=0).T, lowest)
 
 
 def _length(n: int, count: int, squares: Floats, totals: Floats) -> float:

@@ -38,7 +38,7 @@ class Census:
             novelty = Novelty.of(even[:numbers])
             z, found = novelty.standardized(even[:numbers])
             probes += list(found)
-            floor = np.sort(novelty.surprise(z, found).max(axis=0))[-2 * EXTREMES_KEPT :][0]
+            floor = np.sort(novelty.wildness(z, found))[-2 * EXTREMES_KEPT :][0]
         return cls(numbers, codings, novelty, [cuts_for(ordered(values), beyond=True) for values in probes], floor)
 
     def count(self, block: Block) -> Counts:
@@ -48,7 +48,7 @@ class Census:
             z, found = self.novelty.standardized(columns[: self.numbers])
             far = self.novelty.reaching(z, found, self.floor)
             far[0] = True  # so that each table has a most surprising row
-            extremes = Extremes.of(block.take(far), self.novelty.surprise(z[:, far], found[:, far]).max(axis=0))
+            extremes = Extremes.of(block.take(far), self.novelty.wildness(z[:, far], found[:, far]))
             probes += list(found)
         return Counts(np.concatenate(list(map(rows_below, probes, self.cuts))), extremes)
 

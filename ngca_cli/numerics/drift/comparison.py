@@ -24,6 +24,7 @@ from ngca_cli.numerics.drift.probes import (
     joint_probes,
     novelty_probes,
     recoded,
+    residual_probes,
 )
 from ngca_cli.numerics.drift.sides import Pair
 from ngca_cli.numerics.drift.tally import Tally
@@ -173,7 +174,7 @@ def _census_tests(pair: Pair, census: Census, tallies: list[Tally], columns: Flo
     probes = list(column_probes(recoded(columns, census.codings), pair.numbers))
     own, missing = probes[::2], probes[1::2]
     if census.novelty:
-        own += [probe for probe in novelty_probes(census.novelty, columns[: pair.numbers]) if probe.kind == "residual"]
+        own += residual_probes(census.novelty.standardized(columns[: pair.numbers])[1], census.novelty.weights)
     tests = [_test(probe, tally) for probe, tally in zip(own, tallies, strict=True)]
     return tests + [
         _test(probe, Tally.of_counts(rows - tally.totals, rows)) for probe, tally in zip(missing, tallies, strict=False)

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ngca_cli.numerics.blocks.rows import Floats, Ints
-from ngca_cli.numerics.drift.tally import ordered
+from ngca_cli.numerics.blocks.rows import Floats, Ints, strips
+from ngca_cli.numerics.drift.tally import present
 
 ROWS_A_COLUMN = 3  # with fewer, a regression on the other columns fits the rows and leaves no residual
 PARTNERS = 3  # columns that a message names beside the one to blame, and that a pair probe looks at
 _RIDGE = 1e-9  # makes exactly dependent columns invertible
 _RESOLUTION = 2.0**-20  # of a residual, in deviations; below it lies the rounding of the product, which is no data
 _TAME = 4  # the surprise up to which a row helps to fit the regressions: one row in 10,000 on an exponential tail
-_WILDEST = 1e30  # in deviations; keeps products finite
+_WILDEST = 1e20  # in deviations; keeps residuals finite in float32
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,10 @@ class Tails:
     decades: Floats  # the signed distance over which that share falls tenfold
 
     @classmethod
-    def of(cls, columns: Floats, least: float) -> "Tails":
-        """`least` is the shortest decade, for a column that never varies."""
-        points = np.zeros((2, 3, len(columns)))
-        for k, column in enumerate(map(ordered, columns)):
+    def of(cls, ascending: Floats, least: float) -> "Tails":
+        """Of sorted columns. `least` is the shortest decade, for a column that never varies."""
+        points = np.zeros((2, 3, len(ascending)))
+        for k, column in enumerate(map(present, ascending)):
             places = np.array([len(column) // 10, len(column) // 100, 0])
             points[:, :, k] = column[np.array([places, -1 - places])] if len(column) else 0
         decile, percentile, end = points.transpose(1, 0, 2)
@@ -61,11 +61,15 @@ def residual_weights(z: Floats) -> Floats:
 
 
 def residuals(weights: Floats, z: Floats) -> Floats:
-    """Missing where the column's own cell is; another missing cell counts as that column's centre."""
-    gaps = np.isnan(z)
+    """Missing where the column's own cell is; another missing cell counts as that column's centre.
+
+    They are in float32, which sorts twice as fast.
+    """
+    gaps, scaled = np.isnan(z), weights / _RESOLUTION
     has_gaps = gaps.any()
-    found: Floats = (weights / _RESOLUTION) @ (np.where(gaps, 0, z) if has_gaps else z)
-    np.rint(found, out=found)
+    filled, found = np.where(gaps, 0, z) if has_gaps else z, np.empty((len(weights), z.shape[1]), np.float32)
+    for rows in strips(*z.T.shape):
+        np.rint(scaled @ filled[:, rows], out=found[:, rows])
     if has_gaps:
         found[gaps[: len(found)]] = np.nan
     return found
@@ -83,19 +87,24 @@ class Novelty:
 
     @classmethod
     def of(cls, columns: Floats) -> "Novelty":
-        centres, scales = np.array([_centre_and_scale(ordered(column)) for column in columns]).T[..., None]
-        z = _standardized(columns, centres, scales)
-        tails = Tails.of(z, _RESOLUTION)
-        is_tame = tails.surprise(z).max(axis=0) <= _TAME
+        ascending = np.sort(columns)
+        centres, scales = np.array([_centre_and_scale(present(column)) for column in ascending]).T[..., None]
+        tails = Tails.of(_standardized(ascending, centres, scales, out=ascending), _RESOLUTION)
+        z = _standardized(columns, centres, scales, out=ascending)
+        is_tame = ~tails.beyond(z, _TAME)
         if len(z) < 2 or is_tame.sum() < ROWS_A_COLUMN * len(z):
             return cls(centres, scales, tails, np.zeros((0, len(z))), Tails.of(z[:0], 1))
         # Rows with a missing cell would blur an exact relation, so they help only where the others are too few.
         is_whole = is_tame & ~np.isnan(z).any(axis=0)
-        tame = np.nan_to_num(z[:, is_whole if 2 * is_whole.sum() > is_tame.sum() else is_tame])
+        tame = z.compress(is_whole if 2 * is_whole.sum() > is_tame.sum() else is_tame, axis=1)
+        tame[np.isnan(tame)] = 0
         means = tame.mean(axis=1, keepdims=True)
-        centres = centres + means * scales
-        z, weights = _standardized(columns, centres, scales), residual_weights(tame - means)
-        return cls(centres, scales, Tails.of(z, _RESOLUTION), weights, Tails.of(residuals(weights, z), 1))
+        weights = residual_weights(np.subtract(tame, means, out=tame))
+        found = residuals(weights, np.subtract(z, means, out=z))
+        found.sort()
+        return cls(
+            centres + means * scales, scales, Tails(tails.starts - means, tails.decades), weights, Tails.of(found, 1)
+        )
 
     def standardized(self, columns: Floats) -> tuple[Floats, Floats]:
         """The columns, and their residuals, of which there may be none."""
@@ -106,6 +115,10 @@ class Novelty:
         """Of each cell: on its own or beside the rest of its row, whichever is greater."""
         alone = self.tails.surprise(z)
         return np.maximum(alone, self.residual_tails.surprise(found), out=alone) if len(found) else alone
+
+    def wildness(self, z: Floats, found: Floats) -> Floats:
+        """Of each row: the surprise of its most surprising cell."""
+        return np.concatenate([self.surprise(z[:, rows], found[:, rows]).max(axis=0) for rows in strips(*z.T.shape)])
 
     def reaching(self, z: Floats, found: Floats, surprise: float) -> NDArray[np.bool_]:
         """The rows with a cell at least so surprising, at a fraction of the cost of measuring each."""
@@ -142,8 +155,8 @@ def _centre_and_scale(column: Floats) -> tuple[float, float]:
     return middle, (column[-1 - outer] - column[outer]) / 3 or column[-1] - column[0] or abs(middle) or 1.0
 
 
-def _standardized(columns: Floats, centres: Floats, scales: Floats) -> Floats:
+def _standardized(columns: Floats, centres: Floats, scales: Floats, out: Floats | None = None) -> Floats:
     with np.errstate(over="ignore"):
-        z = columns - centres
+        z: Floats = np.subtract(columns, centres, out=out)
         z /= scales
     return np.clip(z, -_WILDEST, _WILDEST, out=z)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ngca_cli.numerics.blocks.rows import Floats, Ints
+from ngca_cli.numerics.blocks.rows import Floats, Ints, strips
 from ngca_cli.numerics.distributions import normal_score
 from ngca_cli.numerics.drift.novelty import PARTNERS, ROWS_A_COLUMN, Novelty, partners, residual_weights, residuals
 from ngca_cli.numerics.linalg import squared_norms
@@ -48,12 +48,12 @@ def recoded(columns: Floats, codings: list[Floats]) -> Floats:
 
 def novelty_probes(novelty: Novelty, columns: Floats) -> Iterator[Probe]:
     z, found = novelty.standardized(columns)
-    yield Probe("wildness", novelty.surprise(z, found).max(axis=0))
-    yield from _residual_probes(found, novelty.weights)
+    yield Probe("wildness", novelty.wildness(z, found))
+    yield from residual_probes(found, novelty.weights)
 
 
-def _residual_probes(found: Floats, weights: Floats) -> Iterator[Probe]:
-    return (Probe("residual", values, (k, *partners(weights, k))) for k, values in enumerate(found))
+def residual_probes(found: Floats, weights: Floats) -> Iterator[Probe]:
+    return (Probe("residual", values.astype(float), (k, *partners(weights, k))) for k, values in enumerate(found))
 
 
 def rank_shares(columns: Floats) -> Floats:
@@ -73,12 +73,12 @@ def joint_probes(columns: Floats, numbers: int, rng: np.random.Generator) -> Ite
         yield from _pair_probes(columns, shares, numbers, rng)
     if numbers < 2 or columns.shape[1] < ROWS_A_COLUMN * numbers:
         return
-    scores = -normal_score(shares[:numbers])
-    filled = np.nan_to_num(scores)
+    scores = normal_score(1 - shares[:numbers])
+    filled = np.where(np.isnan(scores), 0, scores)
     weights = residual_weights(filled)
-    yield from _residual_probes(residuals(weights, scores), weights)
+    yield from residual_probes(residuals(weights, scores), weights)
     axes = np.linalg.eigh(filled @ filled.T)[1][:, ::-1][:, :_CLUSTERED_COMPONENTS]
-    components = residuals(axes.T, filled)
+    components = residuals(axes.T, filled).astype(float)
     yield from (Probe("component", component) for component in components[:_COMPONENTS])
     yield from (Probe("cluster", _clusters(components.T, count, rng)) for count in _CLUSTERS)
 
@@ -87,7 +87,9 @@ def _clusters(points: Floats, count: int, rng: np.random.Generator) -> Floats:
     """A few of Lloyd's steps from random rows: any blind partition is valid, and a rough one is enough."""
     centres = points[rng.integers(len(points), size=count)]
     for _ in range(_LLOYD_STEPS):
-        nearest = np.argmax(points @ centres.T - squared_norms(centres) / 2, axis=1)
+        offsets = squared_norms(centres) / 2
+        parts = (points[rows] @ centres.T - offsets for rows in strips(len(points), count))
+        nearest = np.concatenate([part.argmax(axis=1) for part in parts])
         sums = np.array([np.bincount(nearest, axis, count) for axis in points.T])
         centres = (sums / np.maximum(np.bincount(nearest, minlength=count), 1)).T
     return np.asarray(nearest, float)
@@ -95,7 +97,7 @@ def _clusters(points: Floats, count: int, rng: np.random.Generator) -> Floats:
 
 def _binned(shares: Floats, bins: int) -> Ints:
     """The last bin holds the missing cells."""
-    return np.nan_to_num(shares * bins, nan=bins).astype(int)
+    return np.fmin(shares * bins, bins).astype(int)
 
 
 def _dependent_columns(shares: Floats, rng: np.random.Generator) -> Ints:

@@ -14,10 +14,13 @@ _MODES = 200  # the most tied values that get a bin of their own
 _BEYOND = 2.0 ** np.arange(-3, 12)  # times a tail's length, for the rows outside the sample that set the cuts
 
 
+def present(ascending: Floats) -> Floats:
+    """Sorted values without the missing ones, which come last."""
+    return ascending[: np.searchsorted(ascending, ascending.dtype.type(np.inf))]
+
+
 def ordered(values: Floats) -> Floats:
-    """Sorted, without the missing ones."""
-    values = np.sort(values)
-    return values[: np.searchsorted(values, np.inf)]
+    return present(np.sort(values)).astype(float, copy=False)
 
 
 def cuts_for(pooled: Floats, *, beyond: bool = False) -> Floats:

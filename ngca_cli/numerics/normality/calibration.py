@@ -6,6 +6,7 @@ records the statistics that it was made for.
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -24,6 +25,8 @@ COLUMN_COUNTS = (1, 2, 3, 4, 6, 9, 14, 22, 35, 55, 85, 128, 200, 320, 512)
 ROW_POSITIONS = np.linspace(0, 1, 14)
 TAIL_AREAS = np.array([0.99, 0.9, 0.5, 0.2, 0.05, 0.015, 0.003])
 _TAIL_SCORES = normal_score(TAIL_AREAS)
+_LAST_DROP = math.log(TAIL_AREAS[-3] / TAIL_AREAS[-1])
+_LOG_COUNTS = np.log(COLUMN_COUNTS[1:]).tolist()
 
 PAIR_NAMES = ("dot-3", "dot-4", "psi", "psi-distance")
 
@@ -58,25 +61,25 @@ def most_rows(name: str, p: int) -> int:
 def row_position(n: float, p: int, most: int) -> float:
     """Where n lies, from 0 at the fewest rows to 1 at the `most`, on the scale of log(n − p)."""
     least = sizes.fewest_rows(p) - p
-    return float(np.clip(np.log((n - p) / least) / np.log((most - p) / least), 0, 1))
+    return min(max(math.log((n - p) / least) / math.log((most - p) / least), 0), 1)
 
 
 def combine(test: str, p_values: Mapping[str, float | Floats]) -> Floats:
     shares = TESTS[test]
-    smallest = np.min([np.maximum(p_values[name], 1e-300) / share for name, share in shares.items()], axis=0)
+    smallest = np.array([p_values[name] / share for name, share in shares.items()]).min(axis=0)
     score: Floats = -np.log(smallest * sum(shares.values()))
     return score
 
 
 def tail_area(value: float | Floats, quantiles: Floats, name: str = "") -> Floats:
     """The chance of exceeding `value`. Past the last quantile the tail is taken as exponential."""
-    inside = normal_tail(np.interp(value, quantiles, _TAIL_SCORES))
-    beyond = TAIL_AREAS[-1] * np.exp(-_decay(name, quantiles) * np.maximum(value - quantiles[-1], 0))
-    return np.where(value > quantiles[-1], np.maximum(beyond, 1e-300), np.where(value < quantiles[0], 1.0, inside))
+    inside = normal_tail(np.interp(value, quantiles, _TAIL_SCORES, left=-np.inf))
+    beyond: Floats = inside * np.exp(np.minimum(quantiles[-1] - value, 0) * _decay(name, quantiles))
+    return np.maximum(beyond, 1e-300)
 
 
 def _decay(name: str, quantiles: Floats) -> float:
-    return float(_SLOWER_TAILS.get(name, 1) * np.log(TAIL_AREAS[-3] / TAIL_AREAS[-1]) / (quantiles[-1] - quantiles[-3]))
+    return _SLOWER_TAILS.get(name, 1) * _LAST_DROP / float(quantiles[-1] - quantiles[-3])
 
 
 @cache
@@ -86,18 +89,17 @@ def _table() -> Floats:
     return table
 
 
-@lru_cache(maxsize=1024)
-def _shipped(name: str, n: int, p: int) -> Floats:
-    return interpolate(_table(), name, n, p)
+@lru_cache(maxsize=256)
+def _shipped(n: int, p: int) -> dict[str, Floats]:
+    return interpolate(_table(), n, p)
 
 
-def _cubic(nodes: Floats, values: Floats, at: float) -> Floats:
-    """Lagrange interpolation of `values`, along their first axis, through the four nearest nodes."""
-    first = int(np.clip(np.searchsorted(nodes, at) - 2, 0, len(nodes) - 4))
-    near = nodes[first : first + 4].tolist()
+def _cubic(nodes: list[float], at: float) -> list[float]:
+    """The weight of each node in Lagrange interpolation through the four nearest."""
+    first = min(max(bisect_left(nodes, at) - 2, 0), len(nodes) - 4)
+    near = nodes[first : first + 4]
     weights = [math.prod((at - other) / (node - other) for other in near if other != node) for node in near]
-    blend: Floats = values[first : first + 4].T @ np.array(weights)
-    return blend.T
+    return [0.0] * first + weights + [0.0] * (len(nodes) - first - 4)
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,7 @@ class Null:
     p: int
 
     def quantiles(self, name: str) -> Floats:
-        return _shipped(name, self.n, self.p)
+        return _shipped(self.n, self.p)[name]
 
     def p_value(self, name: str, value: float) -> float:
         return float(self.p_value_of_each(name, value))
@@ -128,16 +130,17 @@ class Null:
         return float(inside + max(np.log(TAIL_AREAS[-1] / area), 0) / _decay(name, quantiles))
 
 
-def interpolate(table: Floats, name: str, n: int, p: int) -> Floats:
-    by_columns = table[NAMES.index(name)]
-    rows = float(min(n, most_rows(name, p)))
-    if p > COLUMN_COUNTS[-1]:
-        # The standardized statistics have limits as n and p grow together, so the widest table stands in.
-        rows, p = max(rows * COLUMN_COUNTS[-1] / p, COLUMN_COUNTS[-1] + 1), COLUMN_COUNTS[-1]
-    by_rows = by_columns[0] if p == 1 else _cubic(np.log(COLUMN_COUNTS[1:]), by_columns[1:], np.log(p))
-    quantiles = _cubic(ROW_POSITIONS, by_rows, row_position(rows, p, most_rows(name, p)))
-    rising: Floats = np.maximum.accumulate(quantiles) + 1e-9 * np.arange(len(quantiles))
-    return rising
+def interpolate(table: Floats, n: int, p: int) -> dict[str, Floats]:
+    """The quantiles of each statistic and test."""
+    # The standardized statistics have limits as n and p grow together, so the widest table stands in for wider ones.
+    q = min(p, COLUMN_COUNTS[-1])
+    ends = [(most_rows(name, p), most_rows(name, q)) for name in NAMES]
+    positions = {end: row_position(max(min(n, end[0]) * q / p, q + 1), q, end[1]) for end in set(ends)}
+    of_rows = {end: _cubic(ROW_POSITIONS.tolist(), position) for end, position in positions.items()}
+    of_columns = np.eye(len(COLUMN_COUNTS))[0] if p == 1 else np.array([0, *_cubic(_LOG_COUNTS, math.log(q))])
+    by_rows = (of_columns @ table.reshape(*table.shape[:2], -1)).reshape(len(NAMES), *table.shape[2:])
+    quantiles = (np.array([[of_rows[end]] for end in ends]) @ by_rows)[:, 0]
+    return dict(zip(NAMES, np.maximum.accumulate(quantiles, axis=1) + 1e-9 * np.arange(len(TAIL_AREAS)), strict=True))
 
 
 def peak_p_values(peaks: pursuit.Peaks, null: Null) -> Floats:

@@ -13,7 +13,7 @@ from ngca_cli.numerics.blocks.threads import ordered_map
 from ngca_cli.numerics.covariance.moments import whitened
 from ngca_cli.numerics.distributions import normal_tail
 from ngca_cli.numerics.linalg import squared_norms
-from ngca_cli.numerics.reweighted.matrices import dot_products
+from ngca_cli.numerics.reweighted.matrices import dot_products, paired_once
 from ngca_cli.progress import track
 
 NAMES = ("mardia-skewness", "henze-zirkler", "energy")
@@ -53,14 +53,12 @@ def statistics(y: Floats) -> tuple[Floats, Floats]:
     n, p = y.shape
     r = squared_norms(y)
     beta2 = (n * (2 * p + 1) / 4) ** (2 / (p + 4)) / 2
-    cubes = kernel = distance = 0.0
+    cubes, kernel, distance = np.sum(r**3), 0.0, 0.0
     for strip, products in dot_products(y):
-        cubes += np.vdot(products * products, products)
-        squared = np.maximum(r[strip, None] + r - 2 * products, 0)
-        np.fill_diagonal(squared[:, strip], 0)
-        distance += np.sqrt(squared).sum()
-        np.fill_diagonal(squared[:, strip], np.inf)
-        kernel += np.exp(squared * (-beta2 / 2)).sum()
+        squared = np.maximum(r[strip, None] + r[: strip.stop] - 2 * paired_once(products, 0), 0)
+        cubes += 2 * np.vdot(products * products, products)
+        distance += 2 * paired_once(np.sqrt(squared), 0).sum()
+        kernel += 2 * paired_once(np.exp(squared * (-beta2 / 2)), 0).sum()
     to_gaussian = (1 + beta2) ** (-p / 2) * np.exp(-beta2 * r / (2 + 2 * beta2)).sum()
     henze = kernel / n - 2 * to_gaussian + n * (1 + 2 * beta2) ** (-p / 2)
 

@@ -12,7 +12,7 @@ from ngca_cli.numerics.linalg import unit
 from ngca_cli.numerics.normality import sizes
 from ngca_cli.numerics.normality.calibration import Null, peak_p_values
 from ngca_cli.numerics.normality.evidence import SEARCH_NAMES, Evidence
-from ngca_cli.numerics.normality.marginals import Histograms, Marginal
+from ngca_cli.numerics.normality.marginals import Histograms, Marginal, distances_of
 from ngca_cli.numerics.normality.totals import Totals
 from ngca_cli.numerics.normality.views import Views
 
@@ -50,7 +50,7 @@ class Effect:
 
     def estimate(self, p_value: float, alpha: float) -> tuple[float, float, float]:
         """The Wasserstein-2 distance and its interval, which leaves out 0 just where the test rejects."""
-        squared, error = self.marginal.squared_distance()
+        squared, error = self.marginal.squared_distance
         margin = float(normal_score(alpha / 2)) * error
         low, size = np.sqrt(np.maximum([squared - self.bias - margin, squared - self.bias], 0))
         # Chance may have hidden a departure as well as made one, so the upper end takes nothing off.
@@ -70,7 +70,7 @@ def choose(data: Data, found: Evidence, views: Views) -> Choice:
     y = data.white_sample[: sizes.search_rows(data.p)]
     candidates = [*_plain_candidates(views), *_searched_candidates(found, Null(*y.shape))]
     doubt = max(min(one.p_value for one in candidates), _BEYOND_DOUBT)
-    distances = np.array([Marginal.of(y @ one.direction).distance for one in candidates])
+    distances = distances_of(np.array([one.direction for one in candidates]) @ y.T)
     k = int(
         np.argmax(
             np.where(
@@ -80,7 +80,9 @@ def choose(data: Data, found: Evidence, views: Views) -> Choice:
     )
     starts = np.array([*(one.direction for one in candidates), *found.suspects.values()])
     directions = np.vstack([candidates[k].direction, _moment_peaks(y, starts)])
-    is_certain, bias = doubt == _BEYOND_DOUBT, candidates[k].chance * (distances[k] * len(y) / data.n) ** 2
+    # Binned as all rows will be, so that what is wholly chance cancels exactly.
+    bias = candidates[k].chance * (Marginal.of(y @ directions[0]).distance * len(y) / data.n) ** 2
+    is_certain = doubt == _BEYOND_DOUBT
     return Choice(directions, is_certain, bias, 0 if is_certain else distances.max())
 
 
@@ -112,15 +114,16 @@ def _searched_candidates(found: Evidence, null: Null) -> list[Candidate]:
 
 def _moment_peaks(y: Floats, starts: Floats) -> Floats:
     """The directions of the largest third moment and of the largest fourth cumulant, by tensor power iteration."""
-    y, current = y.astype(np.float32), np.array([starts, starts], np.float32)
-    paths, moments = [], []
+    (n, p), current = y.shape, np.array([starts, starts], np.float32)
+    y, paths, moments = np.asfortranarray(y, np.float32), [], []
     for _ in range(_MOMENT_STEPS):
-        z = (current.reshape(-1, y.shape[1]) @ y.T).reshape(2, len(starts), -1)
+        z = (current.reshape(-1, p) @ y.T).reshape(2, len(starts), n)
+        deviations = np.sqrt(np.vecdot(z, z) / n + 1e-12)[..., None]  # not 1 in a sample that misses a wild row
+        z /= deviations
         powers = z * z
-        variance = powers.mean(axis=2, keepdims=True) + 1e-12  # not 1 in a sample that misses a wild row
-        powers[1] = z[1] * (powers[1] / variance[1] - 3) / variance[1]
-        powers[0] /= variance[0] ** 1.5
-        images = (powers.reshape(-1, len(y)) @ y).reshape(current.shape) / len(y)
+        powers[1] -= 3
+        powers[1] *= z[1]
+        images = (powers.reshape(-1, n) @ y).reshape(current.shape) / (n * deviations)
         paths.append(current)
         moments.append(np.abs(np.vecdot(images, current)))
         current = unit(images)
@@ -147,11 +150,11 @@ def measure_effect(data: Data, choice: Choice, totals: Totals, found: Evidence, 
     """`totals` holds the histograms along the chosen directions. A second pass is rare, and narrow."""
     marginals = totals.histograms.marginals()
     rivals = [(choice.directions[0], marginals[0], choice.bias)]
-    if others := _overlooked(choice, totals, found, views, marginals[0].squared_distance()[0] - choice.bias):
+    if others := _overlooked(choice, totals, found, views, marginals[0].squared_distance[0] - choice.bias):
         rows = data.projected(np.array(others) @ data.whitener)
         marginals += rows.fold(lambda block: Histograms.of(block.values.T)).marginals()
         rivals += [(*pair, 0.0) for pair in zip(others, marginals[-len(others) :], strict=True)]
-    direction, marginal, bias = max(rivals, key=lambda rival: rival[1].squared_distance()[0] - rival[2])
+    direction, marginal, bias = max(rivals, key=lambda rival: rival[1].squared_distance[0] - rival[2])
     moments = np.vstack([[(one.skewness, one.excess_kurtosis) for one in marginals], totals.shapes.moments.T - [0, 3]])
     skewness, kurtosis = np.abs(moments).max(axis=0).tolist()
     return Effect(direction, marginal, bias, choice.hidden, (skewness, kurtosis))

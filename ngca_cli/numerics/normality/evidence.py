@@ -193,10 +193,9 @@ def gather_pairs(sample: Floats) -> PairEvidence:
     y = whitened(sample[: sizes.pair_rows(sample.shape[1])])[0]
     n, p = y.shape
     third = fourth = 0.0
-    for strip, products in matrices.dot_products(y):
-        np.fill_diagonal(products[:, strip], 0)
-        squares = products * products
-        third, fourth = third + np.vdot(squares, products), fourth + np.vdot(squares, squares)
+    for _, products in matrices.dot_products(y):
+        squares = np.square(matrices.paired_once(products, 0))
+        third, fourth = third + 2 * np.vdot(squares, products), fourth + 2 * np.vdot(squares, squares)
     r = squared_norms(y)
     skewness = float(third + np.sum(r**3)) / n**2
     third, fourth = third / (n * (n - 1)), fourth / (n * (n - 1))

@@ -1,5 +1,6 @@
 """The law of one projection, as a fine histogram that merges, and what can be read from it."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -8,6 +9,7 @@ import numpy as np
 
 from ngca_cli.numerics.blocks.rows import Floats, Ints
 from ngca_cli.numerics.distributions import normal_score
+from ngca_cli.numerics.linalg import squared_norms
 from ngca_cli.numerics.normality import modes
 
 _BINS = 4096
@@ -32,14 +34,33 @@ class Histograms(NamedTuple):
 
     def marginals(self) -> list["Marginal"]:
         parts = zip(self.counts, self.sums, strict=True)
-        return [
-            Marginal.standardized(sums[counts > 0] / counts[counts > 0], counts[counts > 0]) for counts, sums in parts
-        ]
+        filled = ((counts[counts > 0], sums[counts > 0]) for counts, sums in parts)
+        return [Marginal.standardized(sums / counts, counts) for counts, sums in filled]
 
 
 def _density(t: Floats) -> Floats:
     density: Floats = np.exp(-t * t / 2) / np.sqrt(2 * np.pi)
     return density
+
+
+def _transport(points: Floats, counts: Ints) -> tuple[Floats, Floats]:
+    """The squared Wasserstein-2 distance of standardized points from N(0, 1), and the cuts between their images."""
+    below = np.concatenate([[0], np.cumsum(counts)])
+    cuts = -normal_score(below / below[-1])
+    return 2 + 2 * points @ np.diff(_density(cuts)), cuts
+
+
+def _null_mean(n: int) -> float:
+    """Of that squared distance (del Barrio and others 1999); by simulation, right to within 0.2/n."""
+    return math.log(math.log(max(n, 3))) / n
+
+
+def distances_of(z: Floats) -> Floats:
+    """`Marginal.distance` for each of z (projections, rows), which is quicker where the rows are at hand."""
+    n, centred = z.shape[1], np.sort(z - z.mean(axis=1, keepdims=True))
+    points = centred / np.maximum(np.sqrt(squared_norms(centred) / n), 1e-300)[:, None]
+    squared: Floats = _transport(points, np.ones(n, int))[0] - _null_mean(n)
+    return np.sqrt(np.maximum(squared, 0))
 
 
 @dataclass(frozen=True)
@@ -51,8 +72,9 @@ class Marginal:
 
     @classmethod
     def standardized(cls, points: Floats, counts: Ints) -> "Marginal":
-        centred = points - np.average(points, weights=counts)
-        return cls(centred / max(np.sqrt(np.average(centred**2, weights=counts)), 1e-300), counts)
+        shares = counts / counts.sum()
+        centred = points - shares @ points
+        return cls(centred / max(np.sqrt(shares @ centred**2), 1e-300), counts)
 
     @classmethod
     def of(cls, z: Floats) -> "Marginal":
@@ -70,30 +92,28 @@ class Marginal:
 
     @property
     def skewness(self) -> float:
-        return self.mean(self.points**3)
+        return self.mean(self.points**2 * self.points)
 
     @property
     def excess_kurtosis(self) -> float:
-        return self.mean(self.points**4) - 3
+        return self.mean(np.square(self.points**2)) - 3
 
     def quantiles(self, shares: Floats) -> Floats:
         return self.points[np.minimum(np.searchsorted(np.cumsum(self.counts), shares * self.n), len(self.points) - 1)]
 
+    @cached_property
     def squared_distance(self) -> tuple[float, float]:
         """The squared Wasserstein-2 distance from N(0, 1), less what n Gaussian rows show, and its standard error."""
-        cuts = -normal_score(np.concatenate([[0], np.cumsum(self.counts)]) / self.n)
-        squared = 2 - 2 * self.points @ -np.diff(_density(cuts))
+        squared, cuts = _transport(self.points, self.counts)
         # One row's influence is the transport potential, less the part that standardizing takes up.
         potential = -2 * np.concatenate([[0], np.cumsum(cuts[1:-1] * np.diff(self.points))])
         influence = potential + (1 - squared / 2) * self.points**2
         variance = self.mean((influence - self.mean(influence)) ** 2)
-        # The null mean is log log n / n (del Barrio and others 1999); by simulation, to within 0.2/n.
-        bias = np.log(np.log(max(self.n, 3))) / self.n
-        return float(squared - bias), float(np.sqrt(variance / self.n + (1 / self.n) ** 2))
+        return float(squared - _null_mean(self.n)), float(np.sqrt(variance / self.n + (1 / self.n) ** 2))
 
     @property
     def distance(self) -> float:
-        return float(np.sqrt(max(self.squared_distance()[0], 0)))
+        return float(np.sqrt(max(self.squared_distance[0], 0)))
 
     def histogram(self, bins: int) -> tuple[Floats, Ints]:
         counts, edges = np.histogram(self.points, bins, weights=self.counts)
@@ -120,4 +140,4 @@ class Marginal:
     def _is_due_to(self, far: np.ndarray) -> bool:
         """Without the far rows the departure is less than half as large."""
         rest = Marginal.standardized(self.points[~far], self.counts[~far])
-        return rest.squared_distance()[0] < self.squared_distance()[0] / 4
+        return rest.squared_distance[0] < self.squared_distance[0] / 4

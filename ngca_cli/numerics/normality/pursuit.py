@@ -47,48 +47,53 @@ def _gaussian_wave(omega: Floats) -> tuple[Floats, Floats, Floats]:
     return np.sqrt(decay), cosine, sine
 
 
-def _steered(seek: str, omega: Floats, even: Floats, odd: Floats) -> tuple[Floats, Floats]:
-    """Far rows squeeze the others together and raise E cos ωz; clusters empty the centre and lower it."""
+_OMEGAS = np.array(FREQUENCIES)[:, None]
+_MEANS, _COSINE_VARIANCES, _SINE_VARIANCES = _gaussian_wave(_OMEGAS)
+
+
+def weighed(
+    real: Floats, imaginary: Floats, seek: str | None = None, frequencies: slice = slice(None)
+) -> tuple[Floats, Floats, Floats]:
+    """From E cos ωz and E sin ωz (frequencies, directions): the contrast, and half its slope in each."""
+    excess = real - _MEANS[frequencies]
+    even, odd = excess / _COSINE_VARIANCES[frequencies], imaginary / _SINE_VARIANCES[frequencies]
+    # Far rows squeeze the others together and raise E cos ωz; clusters empty the centre and lower it.
     if seek == "outliers":
-        return np.maximum(even, 0) * (omega <= 1), odd * (omega <= 1)
-    return np.minimum(even, 0), 0 * odd
+        is_low = _OMEGAS[frequencies] <= 1
+        even, odd = np.maximum(even, 0) * is_low, odd * is_low
+    elif seek:
+        even, odd = np.minimum(even, 0), 0 * odd
+    return even * excess + odd * imaginary, even, odd
 
 
 def climb(y: Floats, starts: Floats, steps: int, seek: str | None = None, frequencies: slice = slice(None)) -> Peaks:
     """Take fixed-point steps from `starts` (frequencies, starts, columns), and keep the best point of each path."""
     y = y.astype(np.float32, copy=False)
-    n, p = y.shape
-    omega = np.repeat(FREQUENCIES[frequencies], starts.shape[1])
-    gaussian, cosine_variance, sine_variance = _gaussian_wave(omega)
-    current = unit(starts.reshape(-1, p))
-    best, best_contrast = current.copy(), np.zeros(len(current))
-    sine, cosine = np.empty((2, len(current), n), np.float32)
+    (n, p), shape, omega = y.shape, starts.shape[:2], _OMEGAS[frequencies]
+    shortness = omega / np.array(LONGEST_STEPS)[np.arange(starts.size // p) % len(LONGEST_STEPS)].reshape(shape)
+    current = unit(starts)
+    best, best_contrast = current.copy(), np.zeros(shape)
+    cosine, sine = waves = np.empty((2, starts.size // p, n), np.float32)
     average = np.full(n, 1 / n, np.float32)
     for step in range(steps + 1):
-        np.matmul((current * omega[:, None]).astype(np.float32), y.T, out=sine)
+        np.matmul((current * omega[..., None]).reshape(-1, p).astype(np.float32), y.T, out=sine)
         np.cos(sine, out=cosine)
         np.sin(sine, out=sine)
-        real, imaginary = cosine @ average, sine @ average
-        even: Floats = (real - gaussian) / cosine_variance
-        odd: Floats = imaginary / sine_variance
-        if seek:
-            even, odd = _steered(seek, omega, even, odd)
-        contrast = even * (real - gaussian) + odd * imaginary
-        better = contrast > best_contrast
-        best[better], best_contrast[better] = current[better], contrast[better]
+        real, imaginary = (waves.reshape(-1, n) @ average).astype(float).reshape(2, *shape)
+        contrast, even, odd = weighed(real, imaginary, seek, frequencies)
+        np.copyto(best, current, where=(contrast > best_contrast)[..., None])
+        np.maximum(best_contrast, contrast, out=best_contrast)
         if step == steps or p == 1:
             break
-        cosine *= odd.astype(np.float32)[:, None]
-        sine *= even.astype(np.float32)[:, None]
-        cosine -= sine
-        gradient = cosine @ y / n
-        along = np.einsum("ij,ij->i", gradient, current)
-        across = gradient - along[:, None] * current
+        slopes = np.array([odd, -even], np.float32).reshape(2, -1).T[:, None] / n
+        gradient = ((slopes @ waves.transpose(1, 0, 2))[:, 0] @ y).reshape(starts.shape)
+        along = np.vecdot(gradient, current)
+        across = gradient - along[..., None] * current
         # FastICA's Newton step, cut short where it would leap out of the basin that it started in.
         curvature = along + omega * (even * real + odd * imaginary)
-        shortest = np.linalg.norm(across, axis=1) * omega / np.resize(LONGEST_STEPS, len(omega))
-        current = unit(across + np.maximum(curvature, shortest + 1e-12)[:, None] * current)
-    return Peaks(best.reshape(starts.shape), best_contrast.reshape(starts.shape[:2]))
+        shortest = np.sqrt(np.vecdot(across, across)) * shortness + 1e-12
+        current = unit(across + np.maximum(curvature, shortest)[..., None] * current)
+    return Peaks(best, best_contrast)
 
 
 def random_starts(y: Floats, count: int, rng: np.random.Generator) -> Floats:

@@ -126,13 +126,22 @@ class Principal:
     def _column_squares(self) -> Floats:
         return np.square(self.sample * np.sqrt(self.values) @ self.axes)
 
+    @cached_property
+    def _factors(self) -> Floats:
+        """(components, rows). Unless the scales' effect is subtracted, only correlations are taken from these."""
+        return np.ascontiguousarray(self.sample.T, float if self.standardized else np.float32)
+
     def _influence(self, i: Ints, j: Ints) -> tuple[Floats, Floats]:
-        """Each sampled row's effect on entries (i, j) of the matrix: as it is, and were the scales known."""
-        plain = self.sample.T[i].T
-        plain *= self.sample.T[j].T
-        plain *= np.sqrt(self.values[i] * self.values[j])
+        """Each sampled row's effect on entries (i, j) of the matrix: as it is, and were the scales known.
+
+        Where they are known anyway, each entry is right only up to a factor.
+        """
+        plain = self._factors[i].T
+        for product, other in zip(plain.T, j, strict=True):
+            product *= self._factors[other]
         if not self.standardized:
             return plain, plain
+        plain *= np.sqrt(self.values[i] * self.values[j])
         weights = self.axes[i] * self.axes[j] * (self.values[i] + self.values[j])[:, None] / 2
         return plain - (weights @ self._column_squares.T).T, plain
 
@@ -166,7 +175,7 @@ class Principal:
             )
         rows, plain = self._influence(i[joint], j[joint])
         # The sample gives the shape, and all rows give each entry's size.
-        factors = np.sign(gaps[joint]) * np.sqrt(variances[joint] / (squared_norms(plain.T) + 1e-300))
+        factors = np.sign(gaps[joint]) * np.sqrt(variances[joint] / (squared_norms(plain.T).astype(float) + 1e-300))
         covariance = rows.T @ rows * np.outer(factors, factors)
         variances[joint] = np.diag(covariance)
         return Noise(variances, joint, covariance)

@@ -8,7 +8,8 @@ import numpy as np
 from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.numerics.linalg import squared_norms
 
-PAIRS_AT_ONCE = 1 << 17
+_STRIP_ROWS = 96
+_IS_NOT_EARLIER = ~np.tri(_STRIP_ROWS, k=-1, dtype=bool)
 
 
 def phi_alpha(p: int) -> float:
@@ -59,22 +60,27 @@ def phi(y: Floats, alpha: float, norms: Floats | None = None) -> Weighted:
 
 
 def dot_products(y: Floats) -> Iterator[tuple[slice, Floats]]:
-    """All ⟨y, y′⟩, a strip of rows at a time, so that memory stays linear in the rows."""
-    height = max(PAIRS_AT_ONCE // len(y), 64)
-    for start in range(0, len(y), height):
-        strip = slice(start, start + height)
-        yield strip, y[strip] @ y.T
+    """⟨y, y′⟩ of a strip of rows with all rows up to its end, so that memory stays linear in the rows."""
+    for start in range(0, len(y), _STRIP_ROWS):
+        strip = slice(start, start + _STRIP_ROWS)
+        yield strip, y[strip] @ y[: strip.stop].T
+
+
+def paired_once(strip: Floats, blank: float) -> Floats:
+    """In place: `blank` for a row with itself or a later one, which leaves each pair of distinct rows once."""
+    height = len(strip)
+    np.copyto(strip[:, -height:], blank, where=_IS_NOT_EARLIER[:height, :height])
+    return strip
 
 
 def psi(y: Floats, alpha: float) -> Weighted:
     """Σ exp(−α⟨y, y′⟩) y y′ᵀ over all pairs of distinct rows: equation 2.4 summed over every way to pair them."""
-    parts = []
+    with_ones, sums, shifts = np.column_stack([y, np.ones(len(y))]), [], []
     for strip, weights in dot_products(y):
         weights *= -alpha
-        np.fill_diagonal(weights[:, strip], -np.inf)
-        shift = weights.max()
-        weights -= shift
-        np.exp(weights, out=weights)
-        parts.append(Weighted(float(shift), float(weights.sum()), y[strip].T @ (weights @ y)))
-        parts = [sum(parts[1:], parts[0])]
-    return parts[0]
+        shifts.append(np.full(len(weights), paired_once(weights, -np.inf).max()))
+        weights -= shifts[-1][0]
+        sums.append(np.exp(weights, out=weights) @ with_ones[: strip.stop])
+    shift = np.concatenate(shifts)
+    of_rows = np.vstack(sums) * np.exp(shift - shift.max())[:, None]
+    return Weighted(float(shift.max()), float(of_rows[:, -1].sum()), y.T @ of_rows[:, :-1])

@@ -6,14 +6,14 @@ the axes that the search found compete with the views of `neighbours`, which als
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache, reduce
 
 import numpy as np
 
-from ngca_cli.numerics.blocks.rows import Floats, Ints
-from ngca_cli.numerics.covariance.moments import strips
+from ngca_cli.numerics.blocks.rows import Floats, Ints, strips
 from ngca_cli.numerics.covariance.survey import discrete_columns
 from ngca_cli.numerics.distributions import normal_score
-from ngca_cli.numerics.linalg import in_order
+from ngca_cli.numerics.linalg import in_order, squared_norms, unit
 from ngca_cli.numerics.subspace import neighbours
 
 MOST_LEADING = 4  # as many as a figure shows
@@ -48,21 +48,29 @@ def _mean_square_reach(ordered: Floats) -> Floats:
     """How far each row's nearest neighbours reach, over the best of a few windows around it."""
     n = ordered.shape[1]
     k = min(max(round(_WINDOW * n), 3), n - 1)
-    padded = np.pad(ordered, ((0, 0), (k, k)), constant_values=((0, 0), (-np.inf, np.inf)))
-    windows = ((padded[:, a : a + n], padded[:, a + k : a + k + n]) for a in np.unique(np.arange(5) * k // 4))
-    reach = np.min([np.maximum(ordered - low, high - ordered) for low, high in windows], axis=0)
-    squares: Floats = np.mean(np.square(reach), axis=1) / (ordered.var(axis=1) + 1e-30) + 1e-6
+    padded = np.empty((len(ordered), n + 2 * k), ordered.dtype)
+    padded[:, :k], padded[:, k : k + n], padded[:, k + n :] = -np.inf, ordered, np.inf
+    windows = ((padded[:, a : a + n], padded[:, a + k : a + k + n]) for a in {j * k // 4 for j in range(5)})
+    reach = reduce(np.minimum, (np.maximum(ordered - low, high - ordered) for low, high in windows))
+    squares: Floats = squared_norms(reach) / n / (ordered.var(axis=1) + 1e-30) + 1e-6
     return squares
+
+
+@lru_cache(maxsize=16)
+def _gaussian(n: int) -> tuple[Floats, Floats]:
+    """The quantiles that stand for n Gaussian rows, and their reach."""
+    quantiles = normal_score(1 - (np.arange(n) + 0.5) / n)
+    return quantiles, _mean_square_reach(quantiles[None])
 
 
 def _distances_and_compactness(z: Floats) -> tuple[Floats, Floats]:
     """Of z (directions, rows): the bulk's Wasserstein-2 distance from a Gaussian's, and the compactness."""
     n = z.shape[1]
-    ordered, gaussian = np.sort(z, axis=1), normal_score(1 - (np.arange(n) + 0.5) / n)
-    compactness = np.log(_mean_square_reach(gaussian[None]) / _mean_square_reach(ordered))
+    ordered, (gaussian, gaussian_reach) = np.sort(z, axis=1), _gaussian(n)
+    compactness = np.log(gaussian_reach / _mean_square_reach(ordered))
     middle = slice(int(_TRIMMED * n), n - int(_TRIMMED * n))
     bulk = ordered[:, middle] - ordered[:, middle].mean(axis=1, keepdims=True)
-    correlations = bulk @ gaussian[middle] / (np.linalg.norm(bulk, axis=1) * np.linalg.norm(gaussian[middle]) + 1e-30)
+    correlations = bulk @ unit(gaussian[middle]) / (np.sqrt(squared_norms(bulk)) + 1e-30)
     return np.sqrt(np.maximum(2 - 2 * correlations, 0)), compactness
 
 
@@ -107,7 +115,8 @@ class Viewed:
     def _group_views(self, starts: Sequence[int]) -> list[Floats]:
         """The weights are for clipped columns. Their scores' regression on y is the direction that shows them best."""
         found = neighbours.group_directions(neighbours.clipped(self.blurred[: self.rows] @ self.to_columns), starts)
-        regression = sum(neighbours.clipped(self.y[rows] @ self.to_columns).T @ self.y[rows] for rows in strips(self.y))
+        parts = (self.y[rows] for rows in strips(*self.y.shape))
+        regression = sum(neighbours.clipped(y @ self.to_columns).T @ y for y in parts)
         return [in_order(weights[:MOST_LEADING] @ regression) for weights in found]
 
     def views(self, axes: Floats, starts: Sequence[int] = neighbours.STARTS) -> Views:

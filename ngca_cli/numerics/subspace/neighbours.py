@@ -5,7 +5,7 @@ discriminant analysis without the labels (compare Art, Gnanadesikan and Kettenri
 again in the metric of W.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -18,6 +18,7 @@ from ngca_cli.numerics.linalg import squared_norms
 ROWS = 1000  # the cost is quadratic, and more rows left the views of real tables as they were
 _NEAR_SHARE, _FEWEST_NEIGHBOURS = 0.05, 3  # of the rows: small enough to stay inside one of a dozen groups
 _REACH_ROWS = 300  # enough to place that quantile of a row's distances
+_PAIRS_AT_ONCE = 1 << 18  # a megabyte, which stays in the cache
 _CLIP = 3.0  # standard deviations: a column's long tail must not set the metric
 _ROUNDS = 5  # the leading plane settled in 3 to 5 on real tables
 _MOST_COMPONENTS = 64  # past these, directions of little variance are noise in so few rows
@@ -27,13 +28,15 @@ _COLUMN_RIDGE, _WHITE_RIDGE = 1.0, 0.05
 STARTS = (0, 1)  # from the columns, and whitened
 
 
-def _squared_distances(z: Floats) -> Floats:
-    """From each row to every other, less its own squared norm; infinite to itself."""
-    z = z.astype(np.float32)
-    distances: Floats = (-2 * z) @ z.T
-    distances += squared_norms(z)
-    np.fill_diagonal(distances, np.inf)
-    return distances
+def _squared_distances(z: Floats) -> Iterator[tuple[slice, Floats]]:
+    """From a strip of rows to every row, less their own squared norms; infinite to themselves."""
+    ours, theirs = np.ones((2, len(z), z.shape[1] + 1), np.float32)
+    ours[:, :-1], theirs[:, :-1], theirs[:, -1] = -2 * z, z, squared_norms(z)
+    height = _PAIRS_AT_ONCE // len(z)
+    for strip in (slice(start, start + height) for start in range(0, len(z), height)):
+        distances = ours[strip] @ theirs.T
+        np.fill_diagonal(distances[:, strip], np.inf)
+        yield strip, distances
 
 
 def _neighbour_count(rows: int) -> int:
@@ -42,15 +45,17 @@ def _neighbour_count(rows: int) -> int:
 
 def _within_scatter(x: Floats, z: Floats) -> Floats:
     """Half the mean of (x − x′)(x − x′)ᵀ over the pairs that are near in z."""
-    distances = _squared_distances(z)
-    some = distances[:, -_REACH_ROWS:]
-    count = _neighbour_count(some.shape[1])
-    near = (distances <= np.partition(some, count - 1, axis=1)[:, count - 1 : count]).astype(np.float32)
-    # Each row counts once, however many others tie with it.
-    sums = near @ np.column_stack([x, np.ones(len(x))]).astype(np.float32)
-    shares = 1 / sums[:, -1]
-    cross = x.T @ (sums[:, :-1] * shares[:, None])
-    scatter: Floats = ((x.T * (1 + shares @ near)) @ x - cross - cross.T) / (2 * len(x))
+    n, p = x.shape
+    counted = np.ones((n, p + 1), np.float32)
+    counted[:, :p] = x
+    sums, weights, count = np.empty_like(counted), np.ones(n), _neighbour_count(min(n, _REACH_ROWS))
+    for strip, distances in _squared_distances(z):
+        reach = np.partition(distances[:, -_REACH_ROWS:], count - 1, axis=1)[:, count - 1 : count]
+        near = np.less_equal(distances, reach, out=distances)
+        np.matmul(near, counted, out=sums[strip])
+        weights += (1 / sums[strip, p]) @ near  # each row counts once, however many others tie with it
+    cross = x.T @ (sums[:, :p] / sums[:, p:])
+    scatter: Floats = ((x.T * weights) @ x - cross - cross.T) / (2 * n)
     return scatter
 
 
@@ -91,8 +96,11 @@ def compactness(z: Floats) -> float:
 
 def _neighbour_spread(z: Floats) -> float:
     white, count = whitened(z)[0], _neighbour_count(len(z))
-    nearest = np.partition(_squared_distances(white), count - 1, axis=1)[:, :count]
-    return max(float(nearest.mean() + squared_norms(white).mean()), 1e-6)
+    total = 0.0
+    for _, distances in _squared_distances(white):
+        distances.partition(count - 1, axis=1)
+        total += distances[:, :count].sum(dtype=float)
+    return max(float(total / count + np.vdot(white, white)) / len(z), 1e-6)
 
 
 @lru_cache(maxsize=64)

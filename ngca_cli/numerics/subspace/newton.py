@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ngca_cli.numerics.blocks.rows import Floats, merge
+from ngca_cli.numerics.blocks.threads import ordered_map
 from ngca_cli.numerics.linalg import orthonormal, squared_norms, unit
 from ngca_cli.numerics.subspace.kernels import NARROWEST
 from ngca_cli.numerics.subspace.score_matching import Field, Score, fit_score
@@ -128,11 +129,13 @@ def held_out_error(refined: Refined) -> Floats:
     z, (d, p) = refined.held_out, refined.frame.shape
     n = z.shape[1]
     fold = np.random.default_rng(0).permutation(n)[np.argsort(np.argsort(z[0], kind="stable"))] % _FOLDS
-    slopes, variance = np.zeros((2, d, d))
-    for k in range(_FOLDS):
+
+    def on_unseen(k: int) -> tuple[Floats, Floats]:
         unseen = z[:, fold == k]
         g = fit_score(z[:, fold != k])(unseen).without_trend(unseen)
-        slopes, variance = slopes + g.slopes / _FOLDS, variance + g.gram() / _FOLDS
+        return g.slopes, g.gram()
+
+    slopes, variance = np.mean(list(ordered_map(on_unseen, range(_FOLDS))), axis=0)
     unresolved = 2 * NARROWEST**2 / max(p - d, 1) * np.eye(d)  # all that is left where the signal is discrete
     error = Newton.of(slopes, variance, n).safe_error()
     total: Floats = error + np.diag(np.maximum(_error_floor(refined) - np.diag(error), 0)) + unresolved

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ngca_cli.numerics.blocks.rows import Block, Floats, Ints
+from ngca_cli.numerics.blocks.rows import Block, Floats, Ints, strips
 from ngca_cli.numerics.blocks.sampling import Extremes
 from ngca_cli.numerics.covariance.data import Data
-from ngca_cli.numerics.covariance.moments import strips, whitened
+from ngca_cli.numerics.covariance.moments import whitened
 from ngca_cli.numerics.linalg import complement, squared_norms, unit
 from ngca_cli.numerics.normality import sizes
 from ngca_cli.numerics.normality.calibration import Null
@@ -88,7 +88,7 @@ class Sample:
     def _times(self, matrix: Floats) -> Floats:
         """In float32, with no float64 copy on the way."""
         product = np.empty((len(self.y), matrix.shape[1]), np.float32)
-        for rows in strips(self.y):
+        for rows in strips(*self.y.shape):
             product[rows] = self.y[rows] @ matrix
         return product
 

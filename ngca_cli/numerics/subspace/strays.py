@@ -34,7 +34,8 @@ _ORDINARY = 1.5  # times the noise: about the 99.9% point
 _PROBES = 64  # random directions, to learn how much company chance gives
 _BEYOND_CHANCE = 3  # times that
 _KEPT_CELLS = 2_000_000  # of strays, which then need no further pass to be taken out
-_AT_ONCE = 256  # rows
+_SPANNING_ROWS = 256  # the farthest, whose lines give the shared directions
+_AT_ONCE = 64  # rows
 
 
 def _noise(dimensions: int) -> float:
@@ -62,28 +63,34 @@ class _Company:
         order = np.argsort(-squared_norms(white), kind="stable")
         company = cls(white[order[: max(int(_WITNESS_SHARE * n), 2 * _LEAST_COMPANY)]], cells, np.zeros(2))
         probes = unit(rng.standard_normal((_PROBES, p))) * (np.sqrt(p) + 2 * _FAR)
-        by_chance = np.median(np.count_nonzero(company._witnessed(probes), axis=2), axis=1) * (p > 1)
+        by_chance = np.median(np.count_nonzero(company._witnessed(probes)[1], axis=2), axis=1) * (p > 1)
         return replace(company, needed=np.maximum(max(_COMPANY_SHARE * n, _LEAST_COMPANY), _BEYOND_CHANCE * by_chance))
 
-    def _witnessed(self, rows: Floats) -> Floats:
-        """(2, rows, witnesses): how far out along the row each lies, squared, if on its line; and if in its fan."""
+    def _witnessed(self, rows: Floats) -> tuple[Floats, np.ndarray]:
+        """(rows, witnesses): how far out along the row each lies, squared; and whether on its line, and in its fan."""
         p, squares = rows.shape[1], squared_norms(rows)[:, None]
-        along = np.square(unit(rows) @ self.witnesses.T)
-        aside = squared_norms(self.witnesses) - along - _noise(p - 1) - along * ((p - 1) / squares)
-        is_far = (along > _FAR**2) & (np.abs(along - squares) > 1e-9 * squares)  # nor the row itself, or a copy
-        is_near = is_far & (along * _LONGEST_STEP**2 >= squares)
-        return np.where([is_far & (aside <= _BEND * along), is_near & (aside <= _FAN * along)], along, 0)
+        along = unit(rows) @ self.witnesses.T
+        along *= along
+        is_other = (along < (1 - 1e-9) * squares) | (along > (1 + 1e-9) * squares)  # not the row itself, or a copy
+        is_far = is_other & (along > _FAR**2)
+        is_near = is_far & (along >= squares / _LONGEST_STEP**2)
+        unexplained, blur = squared_norms(self.witnesses) - _noise(p - 1), 1 + (p - 1) / squares
+        on_line = is_far & (along * (blur + _BEND) >= unexplained)
+        return along, np.array([on_line, is_near & (along * (blur + _FAN) >= unexplained)])
 
     def _bonds(self, rows: Floats) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Whether each row is in a line, which is a tail with no gap or a group; in a fan; and made by one cell.
 
         Typos in different columns can pass for a fan or a small group, so rows of the last kind need twice the group.
         """
-        witnessed, squares = self._witnessed(rows), squared_norms(rows)[:, None]
+        (along, witnessed), squares = self._witnessed(rows), squared_norms(rows)[:, None]
         is_typo = _is_along(rows, np.square(rows @ self.cells.T).max(axis=1))
         has_line, has_fan = np.count_nonzero(witnessed, axis=2) >= self.needed[:, None]
-        along, squares = witnessed[0, has_line], squares[has_line]
-        on_its_side = along * (rows[has_line] @ self.witnesses.T > 0)
+        # Only the witnesses of some line are looked at further.
+        on_line = witnessed[0, has_line]
+        seen, squares = on_line.any(axis=0), squares[has_line]
+        along = along[has_line][:, seen] * on_line[:, seen]
+        on_its_side = along * (rows[has_line] @ self.witnesses[seen].T > 0)
         chain = np.sort(np.column_stack([np.clip(on_its_side, _FAR**2, squares), squares]), axis=1)
         is_tail = np.all(chain[:, 1:] <= _LONGEST_GAP**2 * chain[:, :-1], axis=1)
         is_group = np.sum(along * _LONGEST_STEP**2 >= squares, axis=1) >= self.needed[0] * (1 + is_typo[has_line])
@@ -94,7 +101,7 @@ class _Company:
     def _span(self) -> tuple[Floats, float]:
         """The few directions that far rows share, and the squared distance to which they reach."""
         p = self.witnesses.shape[1]
-        rows = self.witnesses[:_AT_ONCE][self._bonds(self.witnesses[:_AT_ONCE])[0]]
+        rows = np.vstack([part[self._bonds(part)[0]] for part in _few_at_a_time(self.witnesses[:_SPANNING_ROWS])])
         values, vectors = np.linalg.eigh(rows.T @ rows / max(len(rows), 1))
         span = vectors.T[values > _FAR * (1 + np.sqrt(p / max(len(rows), 1)))][::-1][: p // 2]
         return span, float(squared_norms(rows).max(initial=0))
@@ -148,7 +155,7 @@ def find_strays(data: Data, fit: RobustFit, level: float) -> Strays:
     def judge(block: Block) -> tuple[list[Far], list[Ints], Extremes, list[Block]]:
         far = fit.candidates(block.numbers, fit.squares(block.values), n)
         rows = block.take(np.isin(block.numbers, far[0].numbers))
-        parts = np.split(_white(fit, rows.values), range(_AT_ONCE, len(rows.numbers), _AT_ONCE))
+        parts = _few_at_a_time(_white(fit, rows.values))
         is_lone = ~np.concatenate([company.shares(part) if len(part) else np.zeros(0, bool) for part in parts])
         lone = rows.take(is_lone)
         is_few = lone.values.size <= _KEPT_CELLS * len(block.numbers) / n
@@ -167,6 +174,10 @@ def find_strays(data: Data, fit: RobustFit, level: float) -> Strays:
     strays = replace(outlying, numbers=outlying.numbers[is_stray], distances=outlying.distances[is_stray])
     farthest, known = (rows.take(np.isin(rows.numbers, strays.numbers)) for rows in (extremes.rows, joined(kept)))
     return Strays(strays, farthest, known.values if len(known.numbers) == len(strays.numbers) else None)
+
+
+def _few_at_a_time(rows: Floats) -> list[Floats]:
+    return np.split(rows, range(_AT_ONCE, len(rows), _AT_ONCE))
 
 
 def _white(fit: RobustFit, values: Floats) -> Floats:

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from threading import Lock
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,27 +17,30 @@ from ngca_cli.numerics.blocks.rows import Floats
 from ngca_cli.tables.source import MEGABYTE, Arrow
 from ngca_cli.tables.write.targets import describe_os_error, room_in
 
-IN_MEMORY_BYTES = 16 * MEGABYTE
+IN_MEMORY_BYTES = 48 * MEGABYTE  # only what is written takes up memory
 
 
 class Scratch:
+    """Bytes that are each written once. The first stay in memory, and are read without a copy."""
+
     def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES, buffering=-1)  # noqa: SIM115
+        self._memory = np.empty(IN_MEMORY_BYTES, np.uint8)
+        self._file: IO[bytes] | None = None
         self._lock = Lock()
         self.size = 0
         self._unchecked = 0  # bytes written since the free space was last looked up
 
     def close(self) -> None:
         with self._lock:
-            self._file.close()
+            if self._file:
+                self._file.close()
 
     @contextmanager
-    def _at(self, offset: int) -> Iterator[Any]:
+    def _file_at(self, offset: int) -> Iterator[Any]:
         try:
             with self._lock:
-                if offset > IN_MEMORY_BYTES:  # or a write far ahead would first fill the gap in memory
-                    self._file.rollover()
-                self._file.seek(offset)
+                self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
+                self._file.seek(offset - len(self._memory))
                 yield self._file
         except OSError as error:
             raise NgcaError(
@@ -46,21 +49,29 @@ class Scratch:
             ) from error
 
     def write(self, offset: int, array: NDArray[Any]) -> None:
-        if array.size:
-            with self._at(offset) as file:
-                self.size = max(self.size, offset + array.nbytes)
-                self._unchecked += array.nbytes
-                if self.size > IN_MEMORY_BYTES and self._unchecked > MEGABYTE:
+        data = np.ascontiguousarray(array).ravel().view(np.uint8)
+        with self._lock:
+            self.size = max(self.size, offset + len(data))
+        held = self._memory[offset : offset + len(data)]
+        held[:] = data[: len(held)]
+        if len(rest := data[len(held) :]):
+            with self._file_at(offset + len(held)) as file:
+                self._unchecked += len(rest)
+                if self._unchecked > MEGABYTE:
                     self._unchecked = 0
-                    if array.nbytes > room_in(tempfile.gettempdir()):
+                    if len(rest) > room_in(tempfile.gettempdir()):
                         raise OSError(errno.ENOSPC, "")
-                file.write(np.ascontiguousarray(array).data.cast("B"))
+                file.write(rest.data)
                 file.flush()
 
     def read(self, offset: int, size: int) -> NDArray[np.uint8]:
+        held = self._memory[offset : offset + size]
+        if len(held) == size:
+            return held
         data = np.empty(size, np.uint8)
-        with self._at(offset) as file:
-            file.readinto(data.data)
+        data[: len(held)] = held
+        with self._file_at(offset + len(held)) as file:
+            file.readinto(data[len(held) :].data)
         return data
 
     def write_rows(self, first: int, rows: Floats) -> None:

@@ -113,6 +113,13 @@ class _Sums(NamedTuple):
     totals: Floats  # (3, columns): the sums, and how many cells are positive and how many negative
 
 
+def _column_totals(columns: Floats) -> Floats:
+    is_positive, is_negative = columns > 0, columns < 0
+    with np.errstate(all="ignore"):
+        sums = columns.sum(axis=1, where=is_positive | is_negative)
+    return np.array([sums, *([np.count_nonzero(row) for row in signs] for signs in (is_positive, is_negative))])
+
+
 def find_totals(scanner: Scanner, positions: Positions, ends: Sequence[int]) -> list[int]:
     """The numbers of the rows that end a file and hold the sums of most of its columns. Files end at `ends`."""
     width = len(positions)
@@ -130,10 +137,8 @@ def _sum_matches(scanner: Scanner, positions: Positions, width: int, ends: Seque
 
     def summarize(_: Part, block: TableBlock) -> list[_Sums]:
         columns, files = np.ascontiguousarray(block.values.T), np.searchsorted(last_rows, block.numbers)
-        lasts = np.flatnonzero(np.diff(files, append=-1))
-        with np.errstate(all="ignore"):
-            terms = np.array([np.where(np.isnan(columns), 0, columns), columns > 0, columns < 0])
-            totals = np.moveaxis(np.add.reduceat(terms, np.r_[0, lasts[:-1] + 1], axis=2), 2, 0)
+        lasts = np.flatnonzero(np.append(files[1:] != files[:-1], True))
+        totals = map(_column_totals, np.split(columns, lasts[:-1] + 1, axis=1))
         return list(map(_Sums, files[lasts], block.numbers[lasts].tolist(), block.values[lasts], totals))
 
     matches = {}

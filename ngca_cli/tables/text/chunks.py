@@ -49,11 +49,19 @@ class Chunk:
         first = Chunk(self.origin, self.data[:end], self.line, self.is_last and end == len(self.data))
         return first, Chunk(self.origin, self.data[end:], self.line + lines, self.is_last)
 
+    def tail(self, lines: int) -> "Chunk":
+        """The last `lines` whole lines, and what follows them."""
+        start = len(self.data)
+        for _ in range(lines + 1):
+            start = self.data.rfind(b"\n", 0, max(start, 0))
+        above = count_lines(memoryview(self.data)[: start + 1])
+        return Chunk(self.origin, self.data[start + 1 :], self.line + above, self.is_last)
+
     def records(self, splitter: Splitter) -> Iterator[Record]:
         return splitter.records(self.text(), self.line)
 
 
-def count_lines(data: bytes) -> int:
+def count_lines(data: bytes | memoryview) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
 
 

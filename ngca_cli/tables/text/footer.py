@@ -2,7 +2,7 @@
 
 import re
 
-from ngca_cli.tables.text.chunks import Chunk, count_lines
+from ngca_cli.tables.text.chunks import Chunk
 from ngca_cli.tables.text.splitting import Splitter
 
 MAX_SUMMARY_ROWS = 6  # a total or a mean, and the statistics that a spreadsheet puts below it
@@ -13,7 +13,7 @@ _STATISTIC = re.compile(r"(median|min(imum)?|max(imum)?|sd|std|st\.? ?dev|se|cou
 
 def count_summary_rows(chunk: Chunk, splitter: Splitter) -> int:
     """The last rows, from one that a label found nowhere else calls a total or a mean."""
-    tail = chunk.split(max(count_lines(chunk.data) - 4 * MAX_SUMMARY_ROWS, 0))[1]
+    tail = chunk.tail(4 * MAX_SUMMARY_ROWS)
     rows = [cells for _, cells in tail.records(splitter) if any(map(str.strip, cells))]
     found = 0
     for count, cells in enumerate(reversed(rows[1:][-MAX_SUMMARY_ROWS:]), 1):

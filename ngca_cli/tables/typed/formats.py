@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ngca_cli.errors import NgcaError
+from ngca_cli.numerics.blocks.threads import thread_count
 from ngca_cli.tables.source import Arrow, check_width, origin_of
 from ngca_cli.tables.typed.kinds import needs_pandas, with_categories
 from ngca_cli.tables.typed.lists import check_list_length
@@ -81,7 +82,8 @@ class ParquetFile(BatchFile):
 
     def batches(self, names: Container[str], rows: int, groups: Sequence[int]) -> Iterator[Arrow]:
         with self._opened() as file:
-            yield from file.reader.iter_batches(rows, groups, column_indices=_leaves(file, names))
+            # On two cores Arrow's threads would only take turns with those that analyse the blocks.
+            yield from file.reader.iter_batches(rows, groups, _leaves(file, names), use_threads=thread_count() > 2)
 
 
 def _leaves(file: Arrow, names: Container[str]) -> list[int]:
