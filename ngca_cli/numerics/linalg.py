@@ -22,6 +22,14 @@ def orthonormal(rows: Floats) -> Floats:
     return nearest
 
 
+def farthest_eigenpair(symmetric: Floats) -> tuple[float, Floats]:
+    """The eigenvalue farthest from 0, and its vector by a step of inverse iteration: half the work of all vectors."""
+    values, p = np.linalg.eigvalsh(symmetric), len(symmetric)
+    value = float(values[np.abs(values).argmax()])
+    shifted = symmetric - (value * (1 + 1e-9) or 1) * np.eye(p)
+    return value, unit(np.linalg.solve(shifted, np.cos(np.arange(p))))
+
+
 def signs(rows: Floats) -> Floats:
     """The sign for each row that makes its largest entry positive; of near ties, the first counts."""
     size = np.abs(rows)

@@ -102,10 +102,15 @@ def autocovariances(series: Floats) -> Floats:
     return covariances
 
 
-def whitened(values: Floats) -> tuple[Floats, Floats]:
-    """Rows y with mean 0 and yᵀy = n I, and the matrix W that makes them from the centred `values`."""
+def whitened(values: Floats, out: Floats | None = None) -> tuple[Floats, Floats]:
+    """Rows y with mean 0 and yᵀy = n I, and the matrix W that makes them from the centred `values`.
+
+    The rows keep their precision. `out` may be `values` itself.
+    """
     moments = Moments.of(values)
     # A sample can miss the few rows in which a column varies; the floor leaves such a direction at zero.
     variances, axes = np.linalg.eigh(moments.scatter / moments.count)
-    matrix = (axes / np.sqrt(np.maximum(variances, max(1e-14 * variances[-1], 1e-300)))) @ axes.T
-    return centred_product(values, moments.mean, matrix), matrix
+    precision = np.finfo(values.dtype)
+    floor = max(50 * float(precision.eps) * variances[-1], float(precision.tiny))
+    matrix = (axes / np.sqrt(np.maximum(variances, floor))) @ axes.T
+    return centred_product(values, moments.mean.astype(values.dtype), matrix.astype(values.dtype), out), matrix

@@ -11,7 +11,7 @@ from ngca_cli.numerics.covariance import repeats
 from ngca_cli.numerics.covariance.moments import Moments
 from ngca_cli.numerics.covariance.row_order import HEAD_ROWS, Order, row_order
 
-_SPARE = 1.2  # times the rows wanted are drawn, so that chance all but never leaves too few
+_SPARE = 5  # standard errors more rows than wanted are drawn, so that chance all but never leaves too few
 _HEAD_CELLS, _LEAST_HEAD = 1_000_000, 200  # bounds the memory that the first rows of a wide table take
 _UNSHUFFLED_ROWS = 1000  # nothing takes a shorter leading stretch of the sample for a random one
 _DISCRETE_VALUES = 20  # with more, rounding moves a Gaussian's moments too little to be found
@@ -44,7 +44,8 @@ def survey(
     Only `for_inference` are fingerprints taken, and a small table shuffled.
     """
     most_rows = max(most_rows, 1)
-    share, printed = _SPARE * size / most_rows, min(repeats.FINGERPRINTED_ROWS / most_rows, 1)
+    drawn = size + _SPARE * size**0.5 + 20
+    share, printed = drawn / most_rows, min(repeats.FINGERPRINTED_ROWS / most_rows, 1)
 
     def summarize(block: Block) -> tuple[Moments, list[Block], sampling.Head, list[Prints]]:
         head = sampling.Head.of(block, min(HEAD_ROWS, max(_HEAD_CELLS // block.values.shape[1], _LEAST_HEAD)))
@@ -56,7 +57,7 @@ def survey(
     moments, parts, head, prints = found
     n = moments.count
     if sum(len(part.numbers) for part in parts) < min(size, n):  # many rows were incomplete
-        parts = rows.fold(lambda block: sampling.draw(block, (_SPARE * size + 20) / n, seed))
+        parts = rows.fold(lambda block: sampling.draw(block, drawn / n, seed))
     is_whole = not for_inference and len(parts) == 1 and n <= _UNSHUFFLED_ROWS
     sample = parts[0] if is_whole else sampling.lowest(parts, size, seed)
     return Survey(moments, sample, head.rows.values, np.concatenate(prints), printed)

@@ -66,7 +66,7 @@ def gather(sums: RowSums, sample: Floats, rng: np.random.Generator, peaks: pursu
     `peaks` are those of an earlier search of that sample, to spare another.
     """
     n, p = sums.rows, len(sums.skew_vector)
-    values, vectors = np.linalg.eigh(sums.phi.matrix)
+    values, vectors = sums.phi.spectrum
     gaps = np.abs(values - matrices.gaussian_phi(matrices.phi_alpha(p)))
     sample = sample[: sizes.search_rows(p)]
     peaks = peaks or _search(sample, np.array([vectors[:, 0], vectors[:, -1], sums.skew_vector]), rng)
@@ -88,7 +88,7 @@ def gather(sums: RowSums, sample: Floats, rng: np.random.Generator, peaks: pursu
 
 
 def _search(sample: Floats, proposals: Floats, rng: np.random.Generator) -> pursuit.Peaks:
-    y, matrix = whitened(sample)
+    y, matrix = whitened(sample, np.empty(sample.shape, np.float32, order="F"))
     peaks = pursuit.search(y, proposals, rng)
     return peaks._replace(directions=unit(peaks.directions @ matrix))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -48,6 +49,11 @@ class Weighted:
     @property
     def matrix(self) -> Floats:
         return (self.products + self.products.T) / (2 * self.weight)
+
+    @cached_property
+    def spectrum(self) -> tuple[Floats, Floats]:
+        """The eigenvalues, ascending, and a column for each one's vector."""
+        return np.linalg.eigh(self.matrix)
 
 
 def phi(y: Floats, alpha: float, norms: Floats | None = None) -> Weighted:

@@ -56,7 +56,7 @@ def _within(rest: Rest, directions: Floats) -> Floats:
 def _starts(rest: Rest, hints: Floats) -> Floats:
     """The extreme eigenvectors of Φ, the mean of ‖y‖²y and the farthest rows, beside the `hints`."""
     sums, p = rest.sums, rest.y.shape[1]
-    edges = np.linalg.eigh(sums.phi.matrix)[1].T[[0, 1 % p, -1, -2 % p]]
+    edges = sums.phi.spectrum[1].T[[0, 1 % p, -1, -2 % p]]
     return np.vstack([edges, sums.skew_vector, sums.extremes.rows.values[:4], _within(rest, hints)])
 
 

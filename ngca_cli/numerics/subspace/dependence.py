@@ -7,9 +7,9 @@ z brings it out, as reweighting by the norm does in Φ.
 import numpy as np
 from scipy import special
 
-from ngca_cli.numerics.blocks.rows import Floats
+from ngca_cli.numerics.blocks.rows import Floats, Ints
 from ngca_cli.numerics.covariance.moments import Moments
-from ngca_cli.numerics.linalg import unit
+from ngca_cli.numerics.linalg import farthest_eigenpair, unit
 
 _WAVES = 4  # half-periods over the ranks: enough for a trend, a bowl and a few groups
 _STEPS = 32  # eight for each half-period of the fastest
@@ -20,9 +20,9 @@ _SMALLEST_SIDE = 0.15  # of the rows, and at least three a column, for the limit
 _TRACY_WIDOM = 46.446, 0.186054, 9.84801  # as a shifted gamma law (Chiani 2014)
 
 
-def _coarse_ranks(t: Floats) -> Floats:
-    """In steps, with no step inside a tight heap: order there follows z's own error, which is made of the rest."""
-    ordered, n = np.sort(t), len(t)
+def _step_ends(ordered: Floats) -> Ints:
+    """Of coarse ranks. None lies in a tight heap: order there follows z's own error, which is made of the rest."""
+    n = len(ordered)
     cuts = np.unique(ordered[np.arange(1, _STEPS) * n // _STEPS])
     cuts = cuts[
         np.searchsorted(ordered, cuts + _HEAP_WIDTH) - np.searchsorted(ordered, cuts - _HEAP_WIDTH)
@@ -30,9 +30,26 @@ def _coarse_ranks(t: Floats) -> Floats:
     ]
     gaps = np.flatnonzero(np.diff(ordered) > _GAP)
     cuts = np.union1d(cuts, ordered[gaps + 1])
-    below = np.r_[0, np.searchsorted(ordered, cuts), n] / n
-    ranks: Floats = ((below[:-1] + below[1:]) / 2)[np.searchsorted(cuts, t, side="right")]
-    return ranks
+    return np.unique(np.concatenate([[0], np.searchsorted(ordered, cuts), [n]]))
+
+
+def _reweighted(t: Floats, rest: Floats) -> tuple[Floats, Floats]:
+    """For each wave over t's coarse ranks, the weighted sums of the rows and of their outer products."""
+    (n, q), order = rest.shape, np.argsort(t)
+    ends = _step_ends(t[order])
+    counts, ranks = np.diff(ends), (ends[:-1] + ends[1:]) / (2 * n)
+    weights = np.cos(np.pi * np.arange(1, _WAVES + 1) * ranks[:, None])
+    weights -= counts @ weights / n
+    weights /= np.maximum(np.sqrt(counts @ weights**2), np.sqrt(n) * np.abs(weights).max(axis=0) / _MOST_WEIGHT).clip(
+        1e-3
+    )
+    # The rows of a step share their weights, so one product serves all waves.
+    sums = np.zeros((_WAVES, q + 1, q + 1), np.float32)
+    for own, low, high in zip(weights.astype(np.float32), ends, ends[1:], strict=False):
+        rows = np.ones((high - low, q + 1), np.float32)
+        rows[:, :q] = rest[order[low:high]]
+        sums += own[:, None, None] * (rows.T @ rows)
+    return sums[:, q, :q].astype(float), sums[:, :q, :q].astype(float)
 
 
 def dependences(z: Floats, rest: Floats) -> tuple[Floats, Floats]:
@@ -42,22 +59,13 @@ def dependences(z: Floats, rest: Floats) -> tuple[Floats, Floats]:
     nearly a Gaussian vector, and each covariance nearly a GOE matrix. The excesses are of their norms over
     what independence gives on average.
     """
-    n, q = rest.shape
-    rest = rest.astype(np.float32, copy=False)
+    q = rest.shape[1]
     excesses, directions = [], []
-    for t in z.T:
-        ranks = _coarse_ranks(t)
-        for wave in range(1, _WAVES + 1):
-            weights = np.cos(np.pi * wave * ranks)
-            weights -= weights.mean()
-            weights /= max(np.linalg.norm(weights), np.sqrt(n) * np.abs(weights).max() / _MOST_WEIGHT, 1e-3)
-            weighted = rest.T * weights.astype(np.float32)
-            mean = weighted.sum(axis=1, dtype=float)
-            values, vectors = np.linalg.eigh((weighted @ rest).astype(float))
-            edge = np.abs(values).argmax()
-            excesses += [np.linalg.norm(mean) - np.sqrt(q), abs(values[edge]) / np.sqrt(2) - np.sqrt(2 * q)]
-            directions += [unit(mean), vectors[:, edge]]
-    return np.reshape(directions, (-1, q)), np.array(excesses)
+    for means, covariances in (_reweighted(t, rest) for t in z.T):
+        for mean, (value, vector) in zip(means, map(farthest_eigenpair, covariances), strict=True):
+            excesses += [np.linalg.norm(mean) - np.sqrt(q), abs(value) / np.sqrt(2) - np.sqrt(2 * q)]
+            directions += [mean, vector]
+    return unit(np.reshape(directions, (-1, q))), np.array(excesses)
 
 
 def unequal_spread(t: Floats, rest: Floats) -> tuple[float, Floats]:
@@ -70,7 +78,7 @@ def unequal_spread(t: Floats, rest: Floats) -> tuple[float, Floats]:
     if n <= 2 * least or t[order[n - least]] - t[order[least - 1]] < 2 * _GAP:  # as above, no cut inside a heap
         return 1.0, np.ones(q)
     cut = least + int(np.diff(t[order])[least - 1 : n - least].argmax())
-    first, second = (Moments.of(side).scatter for side in np.split(rest[order], [cut]))
+    first, second = (Moments.of(rest[side]).scatter for side in np.split(order, [cut]))
     root = np.linalg.inv(np.linalg.cholesky(first + second + 1e-9 * n * np.eye(q)))
     shares, vectors = np.linalg.eigh(root @ first @ root.T)
     logits = np.diff(np.log(np.maximum([1 - shares, shares], 1e-12)), axis=0)[0]

@@ -43,7 +43,8 @@ def refit_halves(
     frequencies = chi_squares(axes @ sample.y.T).argmax(axis=0) if len(axes) else np.zeros(0, int)
 
     def refit(rows: np.ndarray) -> Half:
-        y, matrix = whitened(sample.y[rows])
+        y = sample.y[rows]
+        matrix = whitened(y, out=y)[1]
         inverse = np.linalg.inv(matrix)
         blurred = y if viewed.blurred is viewed.y else viewed.blurred[rows] @ matrix
         half, own = (

@@ -10,7 +10,7 @@ import numpy as np
 from ngca_cli.numerics.blocks.rows import Block, Floats, Ints, strips
 from ngca_cli.numerics.blocks.sampling import Extremes
 from ngca_cli.numerics.covariance.data import Data
-from ngca_cli.numerics.covariance.moments import whitened
+from ngca_cli.numerics.covariance.moments import centred_product, whitened
 from ngca_cli.numerics.linalg import complement, squared_norms, unit
 from ngca_cli.numerics.normality import sizes
 from ngca_cli.numerics.normality.calibration import Null
@@ -46,9 +46,9 @@ class Sample:
 
     @classmethod
     def of(cls, rows: Floats, times: Ints | None = None) -> "Sample":
-        """From rows in the table's coordinates."""
-        y, matrix = whitened(rows)
-        return cls(y, rows.mean(axis=0), matrix, np.linalg.inv(matrix), times)
+        """From rows in the table's coordinates, which it overwrites."""
+        centre, (y, matrix) = np.ones(len(rows)) @ rows / len(rows), whitened(rows, out=rows)
+        return cls(y, centre, matrix, np.linalg.inv(matrix), times)
 
     @classmethod
     def drawn(cls, data: Data, *, is_series: bool = False) -> "Sample":
@@ -82,29 +82,34 @@ class Sample:
 
     def along(self, axes: Floats) -> Floats:
         """The rows in these axes of the table's, as a pass over all rows sees them."""
-        rows = self._times(self.from_table @ axes.T)
-        return np.add(rows, self.centre @ axes.T, out=rows, casting="unsafe")
+        rows = np.empty((len(self.y), len(axes)), np.float32)
+        return centred_product(self.y, -self.centre @ self.to_table, self.from_table @ axes.T, rows)
 
-    def _times(self, matrix: Floats) -> Floats:
-        """In float32, with no float64 copy on the way."""
-        product = np.empty((len(self.y), matrix.shape[1]), np.float32)
+    def _outside(self, own: Floats, axes: Floats) -> Floats:
+        """The rows in the `axes` that complement d directions, in float32.
+
+        Reflections made those from the last columns, so they differ from them within 2d dimensions: far less work.
+        """
+        d, identity = len(own), np.eye(self.y.shape[1])
+        moved = np.linalg.qr(np.vstack([own, identity[:d]]).T).Q
+        change, rest = moved.T @ (axes - identity[d:]).T, np.empty((len(self.y), len(axes)), np.float32)
         for rows in strips(*self.y.shape):
-            product[rows] = self.y[rows] @ matrix
-        return product
+            np.add(self.y[rows, d:], self.y[rows] @ moved @ change, out=rest[rows])
+        return rest
 
     def p_values(self, frame: Floats, seek: str | None = None) -> Floats:
         """For each direction on its own, however it was chosen."""
         return as_searched(chi_squares(self.scores(frame), self.times, seek), Null(*self.y.shape)).p_values
 
     def rest(self, frame: Floats, *, keep_tails: bool = False) -> Rest:
-        axes = complement(self.own(frame))
+        axes = complement(own := self.own(frame))
         to_table, from_table = axes @ self.to_table, self.from_table @ axes.T
-        y: Floats = self._times(axes.T)
+        y = self._outside(own, axes)
         sums = _sums(y)
-        shared = None if keep_tails else shared_tails_p_value(y, sums.phi.matrix)
+        shared = None if keep_tails else shared_tails_p_value(y, sums.phi.spectrum[1])
         if shared is not None:
-            y, matrix = with_gaussian_radii(y.astype(float))
-            sums = _sums(y := y.astype(np.float32))
+            y, matrix = with_gaussian_radii(y)
+            sums = _sums(y)
             to_table, from_table = matrix @ to_table, from_table @ np.linalg.inv(matrix)
         return Rest(y, sums, to_table, from_table, self.times, shared)
 

@@ -16,15 +16,15 @@ _ROUNDS = 2  # of whitening and rescaling, as for Tyler's scatter (1987); furthe
 _KNOTS = 64  # at which the Gaussian radii are computed
 
 
-def shared_tails_p_value(y: Floats, phi: Floats) -> float | None:
-    """Of whitened rows and their Φ: None unless rows far out in one half of the directions are so in the other.
+def shared_tails_p_value(y: Floats, phi_vectors: Floats) -> float | None:
+    """Of whitened rows: None unless those far out in one half of the directions are so in the other.
 
     The halves are Φ's lower and upper eigenvectors, so the long tails of a few directions fall within one of them.
     """
     n, p = y.shape
     if p < 2:
         return None
-    scores = y @ np.linalg.eigh(phi)[1].astype(y.dtype)
+    scores = y @ phi_vectors.astype(y.dtype)
     halves = np.sqrt([squared_norms(scores[:, : (p + 1) // 2]), squared_norms(scores[:, (p + 1) // 2 :])], dtype=float)
     halves = np.minimum(halves, np.sort(halves, axis=1)[:, [-(n // 100) - 2]])  # a few far rows are no law
     halves -= halves.mean(axis=1, keepdims=True)
@@ -44,7 +44,8 @@ def with_gaussian_radii(y: Floats) -> tuple[Floats, Floats]:
         factors = np.empty(n, y.dtype)
         factors[np.argsort(norms, kind="stable")] = radii
         factors /= norms
-        centre = factors @ y / factors.sum()
-        rescaled, step = whitened((y - centre) * factors[:, None])
-        y, matrix = (y - centre) @ step, step @ matrix
+        y = y - factors @ y / factors.sum()
+        rescaled = y * factors[:, None]
+        step = whitened(rescaled, out=rescaled)[1]
+        y, matrix = y @ step.astype(y.dtype), step @ matrix
     return rescaled, matrix

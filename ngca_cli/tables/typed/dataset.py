@@ -136,6 +136,7 @@ class _Dataset(Source):
         if len(bands) > 1 and size < room_in(tempfile.gettempdir()) / 2:  # `by` and the output need room too
             scratch = self.cleanup.enter_context(closing(Scratch()))
             self.parts = [BandedPart.of(part, bands, scratch) for part in self.parts]
+            pa.default_memory_pool().release_unused()
 
 
 def _common_schema(members: Sequence[_Member]) -> Arrow:
