@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ngca_cli.numerics.blocks.rows import Block, Floats, Ints, Rows, Summary, fold_kept, strips
-from ngca_cli.numerics.blocks.sampling import scrambled
+from ngca_cli.numerics.blocks.sampling import scrambled, uniform
 
 Prints = NDArray[np.uint64]
 
@@ -33,7 +33,7 @@ def fingerprints(values: Floats) -> Prints:
 
 def _lots(values: Floats) -> Floats:
     """A uniform number for each row, the same for its copies, at a tenth of the cost of a fingerprint."""
-    return scrambled(np.einsum("ij->i", values.view(np.uint64))) / 2.0**64
+    return uniform(np.einsum("ij->i", values.view(np.uint64)))
 
 
 def fingerprinted(block: Block, low: float, high: float) -> list[tuple[Ints, Prints]]:

@@ -1,6 +1,7 @@
 """Random samples that depend on the seed and the row numbers alone, and the most extreme rows."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,11 +23,20 @@ def scrambled(state: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return state
 
 
+def uniform(state: NDArray[np.uint64]) -> Floats:
+    """From the 53 highest bits, as signed numbers convert several times faster."""
+    keys: Floats = (scrambled(state) >> 11).view(np.int64) * 2.0**-53
+    return keys
+
+
+@lru_cache(maxsize=16)
+def _start(seed: int) -> NDArray[np.uint64]:
+    return np.random.SeedSequence(seed).generate_state(1, np.uint64).astype(np.uint64)
+
+
 def random_keys(numbers: Ints, seed: int) -> Floats:
     """A uniform number for each row: the SplitMix64 sequence at its row number."""
-    start = np.random.SeedSequence(seed).generate_state(1, np.uint64)
-    keys: Floats = scrambled(numbers.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + start) / 2.0**64
-    return keys
+    return uniform(numbers.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + _start(seed))
 
 
 def draw(block: Block, share: float, seed: int) -> list[Block]:

@@ -17,6 +17,7 @@ Outcome = TypeVar("Outcome")
 
 MAX_THREADS = 4  # each holds a block and its temporaries, so more would break the memory bound
 
+_WAITING = 2  # items, so that no thread idles while an earlier item finishes
 
 _thread = local()
 
@@ -57,7 +58,7 @@ def _threaded_map(function: Callable[[Item], Outcome], items: Iterable[Item]) ->
     with single_threaded_blas(), ThreadPoolExecutor(threads, initializer=_mark_worker) as pool:
         for item in items:
             pending.append(pool.submit(function, item))
-            if len(pending) > threads:
+            if len(pending) > threads + _WAITING:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

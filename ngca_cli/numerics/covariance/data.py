@@ -1,6 +1,5 @@
 """A table made ready for analysis: independent columns, their spectrum, and a random sample."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -59,6 +58,11 @@ class Data:
         """Whether the sample is the whole table."""
         return len(self.sample.numbers) == self.n
 
+    @property
+    def quickest_rows(self) -> Rows:
+        """All rows, for a pass that needs no order."""
+        return Held(self.sample) if self.is_held else self.rows
+
     @cached_property
     def whitener(self) -> Floats:
         """To the rows y that the tests and searches work on, with yᵀy = n I."""
@@ -85,20 +89,22 @@ class Data:
 
     def projected(self, weights: Floats) -> Rows:
         """All rows as weights · (x − mean), column by column in memory."""
-        rounded = weights.astype(self._precision)
-        return self._centred(lambda centred: (rounded @ centred.T).T)
+        mean, rounded = self.moments.mean, weights.T.astype(self._precision)
+
+        def project(values: Floats) -> Floats:
+            return centred_product(values, mean, rounded, np.empty((len(values), len(weights)), rounded.dtype, "F"))
+
+        return Mapped(self.quickest_rows, project)
 
     def standardized(self, scales: Floats) -> Mapped:
-        factors = (1 / scales).astype(self._precision)
-        return self._centred(lambda centred: np.multiply(centred, factors, out=centred))
+        mean, factors = self.moments.mean, (1 / scales).astype(self._precision)
 
-    def _centred(self, function: Callable[[Floats], Floats]) -> Mapped:
-        mean, precision = self.moments.mean, self._precision
+        def standardize(values: Floats) -> Floats:
+            centred = np.subtract(values, mean, out=np.empty_like(values, factors.dtype))
+            scaled: Floats = np.multiply(centred, factors, out=centred)
+            return scaled
 
-        def mapped(values: Floats) -> Floats:
-            return function(np.subtract(values, mean, out=np.empty_like(values, precision)))
-
-        return Mapped(Held(self.sample) if self.is_held else self.rows, mapped)
+        return Mapped(self.quickest_rows, standardize)
 
     def rng(self, purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, purpose])

@@ -87,10 +87,11 @@ class Spectrum:
 
 
 def centred_product(values: Floats, mean: Floats, matrix: Floats, out: Floats | None = None) -> Floats:
-    """(values − mean) @ matrix."""
-    out = np.empty((len(values), matrix.shape[1]), np.result_type(values, mean, matrix)) if out is None else out
+    """(values − mean) @ matrix, in the precision of the matrix once the rows are centred."""
+    out = np.empty((len(values), matrix.shape[1]), matrix.dtype) if out is None else out
     for rows in strips(*values.shape):
-        np.matmul(values[rows] - mean, matrix, out=out[rows])
+        centred = np.subtract(values[rows], mean, out=np.empty_like(values[rows], matrix.dtype))
+        np.matmul(centred, matrix, out=out[rows])
     return out
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngca_cli.numerics.blocks.rows import Block, Floats, Held, Ints, strips
+from ngca_cli.numerics.blocks.rows import Block, Floats, Ints, strips
 from ngca_cli.numerics.blocks.sampling import Extremes
 from ngca_cli.numerics.covariance.clumps import clump_around
 from ngca_cli.numerics.covariance.data import Data
@@ -111,7 +111,7 @@ def find_outliers(data: Data, fit: RobustFit | None = None) -> Outlying:
 
 def far_rows(data: Data, fit: RobustFit) -> FarRows:
     n = data.n  # the closure must not carry the sample to a worker
-    return (Held(data.sample) if data.is_held else data.rows).fold(lambda block: FarRows.of(block, fit, n))
+    return data.quickest_rows.fold(lambda block: FarRows.of(block, fit, n))
 
 
 def outliers_among(values: Floats) -> Outlying:

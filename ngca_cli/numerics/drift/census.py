@@ -10,11 +10,11 @@ from ngca_cli.numerics.blocks.sampling import EXTREMES_KEPT, Extremes
 from ngca_cli.numerics.drift.novelty import Novelty
 from ngca_cli.numerics.drift.probes import by_frequency, recoded
 from ngca_cli.numerics.drift.sides import Pair
-from ngca_cli.numerics.drift.tally import Tally, cuts_for, ordered, rows_below
+from ngca_cli.numerics.drift.tally import Tally, cuts_for, ordered
 
 
 class Counts(NamedTuple):
-    below: Ints  # the rows below each cut of each probe, end to end
+    below: Ints  # the rows below each cut of each probe, end to end; a missing value is below none
     extremes: Extremes | None
 
 
@@ -43,14 +43,15 @@ class Census:
 
     def count(self, block: Block) -> Counts:
         columns = recoded(block.values.T, self.codings)
-        probes, extremes = list(columns), None
+        probes, extremes = list(np.sort(columns)), None
         if self.novelty:
             z, found = self.novelty.standardized(columns[: self.numbers])
             far = self.novelty.reaching(z, found, self.floor)
             far[0] = True  # so that each table has a most surprising row
             extremes = Extremes.of(block.take(far), self.novelty.wildness(z[:, far], found[:, far]))
+            found.sort()
             probes += list(found)
-        return Counts(np.concatenate(list(map(rows_below, probes, self.cuts))), extremes)
+        return Counts(np.concatenate(list(map(np.ndarray.searchsorted, probes, self.cuts))), extremes)
 
     def tallies(self, counts: list[Counts]) -> list[Tally]:
         ends = np.cumsum([len(cuts) for cuts in self.cuts])[:-1]

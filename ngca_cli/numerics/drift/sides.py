@@ -71,4 +71,5 @@ class Pair:
 
     def pooled(self, share: float = 1.0) -> Floats:
         """(columns, rows). With the same `share` of both tables, it says nothing of which table a row is in."""
-        return np.ascontiguousarray(np.vstack([side.sample.values[side.keys <= share] for side in self.sides]).T)
+        sides = ((side.sample.values.T, side.keys <= share) for side in self.sides)
+        return np.ascontiguousarray(np.hstack([own if kept.all() else own.compress(kept, 1) for own, kept in sides]))

@@ -33,21 +33,14 @@ def cuts_for(pooled: Floats, *, beyond: bool = False) -> Floats:
     # The widest gap in the body is where two tables that do not overlap part.
     widest = [n // _BINS + 1 + gaps[n // _BINS : -1 - n // _BINS].argmax()] if n > 2 else []
     places = np.concatenate([np.arange(1, _BINS) * n // _BINS, tails, n - tails, np.array(widest, int)])
-    starts = np.flatnonzero(np.concatenate([[True], gaps > 0, [True]]))
-    lengths = np.diff(starts)
-    tied = np.flatnonzero(lengths > 1)
-    modes = pooled[starts[tied[np.argsort(-lengths[tied], kind="stable")[:_MODES]]]]
+    tied, repeats = np.unique(pooled[1:][gaps == 0], return_counts=True)
+    modes = tied[np.argsort(-repeats, kind="stable")[:_MODES]]
     cuts = [pooled[places], modes, np.nextafter(modes, np.inf), np.array([-np.inf, np.inf])]
     if beyond:
         low, middle, high = pooled[[n // 1000, n // 2, -1 - n // 1000]]
         cuts += [low - (middle - low) * _BEYOND, high + (high - middle) * _BEYOND]
         cuts += [pooled[:1], np.nextafter(pooled[-1:], np.inf)]
     return np.unique(np.concatenate(cuts))
-
-
-def rows_below(values: Floats, cuts: Floats) -> Ints:
-    """These add up over blocks. A missing value is below no cut."""
-    return np.searchsorted(np.sort(values), cuts)
 
 
 class Region(NamedTuple):
@@ -73,8 +66,10 @@ class Tally:
     @classmethod
     def of(cls, values: Floats, baseline_rows: int) -> "Tally":
         """From the pooled values, the baseline's first."""
-        cuts = cuts_for(ordered(values))
-        return cls(cuts, np.array([rows_below(side, cuts) for side in np.split(values, [baseline_rows])]))
+        pooled = ordered(values)
+        cuts = cuts_for(pooled)
+        old = np.sort(values[:baseline_rows]).searchsorted(cuts)
+        return cls(cuts, np.array([old, pooled.searchsorted(cuts) - old]))
 
     @classmethod
     def of_counts(cls, ones: Ints, totals: Ints) -> "Tally":

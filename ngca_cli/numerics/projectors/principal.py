@@ -97,8 +97,9 @@ class Principal:
         far = n * max(_HIGH_LEVERAGE, float(beta_quantile(p / 2, (n - p - 1) / 2, np.asarray(_CHANCE_LEVERAGE / n))))
 
         def summarize(block: Block) -> tuple[Floats, list[int]]:
-            squares = np.square(block.values, dtype=np.float32)
-            return (squares.T @ squares).astype(float), block.numbers[squares.sum(axis=1) > far].tolist()
+            squares = np.square(block.values, out=block.values).astype(np.float32, copy=False)
+            norms = squares @ np.ones(p, np.float32)
+            return (squares.T @ squares).astype(float), block.numbers[norms > far].tolist()
 
         sums, levers = data.projected(weights).fold(summarize)
         sample, fourth = (weights @ (data.sample.values[:_SAMPLE_ROWS] - data.moments.mean).T).T, sums / n

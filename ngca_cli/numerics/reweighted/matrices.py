@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ngca_cli.numerics.blocks.rows import Floats
+from ngca_cli.numerics.blocks.rows import Floats, strips
 from ngca_cli.numerics.linalg import squared_norms
 
 _STRIP_ROWS = 96
@@ -61,8 +61,11 @@ def phi(y: Floats, alpha: float, norms: Floats | None = None) -> Weighted:
     exponents = -alpha * (squared_norms(y) if norms is None else norms)
     shift = exponents.max()
     roots = np.exp(np.maximum(exponents - shift, -60) / 2, dtype=y.dtype)
-    scaled = y * roots[:, None]
-    return Weighted(float(shift), float(np.square(roots).sum(dtype=float)), (scaled.T @ scaled).astype(float))
+    products = np.zeros((y.shape[1], y.shape[1]))
+    for rows in strips(*y.shape):
+        scaled = y[rows] * roots[rows, None]
+        products += scaled.T @ scaled
+    return Weighted(float(shift), float(np.square(roots).sum(dtype=float)), products)
 
 
 def dot_products(y: Floats) -> Iterator[tuple[slice, Floats]]:

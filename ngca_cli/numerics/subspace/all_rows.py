@@ -123,9 +123,15 @@ def sharpened(data: Data, sample: Sample, frame: Floats) -> Floats:
     frame = orthonormal(own @ sample.to_table)
     if len(y) == data.n:
         return frame
-    axes, d = full_axes(frame), len(frame)
-    sums = data.projected(axes @ data.whitener).fold(lambda block: WaveSums.of(block.values, block.values[:, :d].T))
-    return sums.stepped(np.eye(d, data.p)) @ axes
+    # Whitening the sums is far less work than whitening the rows.
+    whitener = data.whitener * data.spectrum.scales
+    weights = frame @ whitener
+
+    def summarize(block: Block) -> WaveSums:
+        return WaveSums.of(block.values, weights.astype(block.values.dtype) @ block.values.T)
+
+    sums = data.standardized(data.spectrum.scales).fold(summarize)
+    return sums._replace(products=sums.products @ whitener.T).stepped(frame)
 
 
 def _polish(data: Data, refined: Refined, alpha: float) -> Settled:

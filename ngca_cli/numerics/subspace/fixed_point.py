@@ -4,11 +4,12 @@ It is the symmetric step of FastICA (Hyvärinen 1999), with each axis's own best
 and with the better known axes giving way less (Koldovský, Tichavský and Oja 2006).
 """
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from ngca_cli.numerics.blocks.rows import Floats
+from ngca_cli.numerics.blocks.rows import Floats, merge, strips
 from ngca_cli.numerics.linalg import orthonormal, squared_norms
 
 _LONGEST_STEP = 0.35  # 20°; an axis that would move farther is at no optimum, and stays
@@ -19,16 +20,22 @@ class WaveSums(NamedTuple):
     """Of the functions 1, z, cos z, sin z, cos 2z and sin 2z of each axis."""
 
     grams: Floats  # (axes, functions, functions)
-    products: Floats  # (axes, waves, columns), with the whitened rows
+    products: Floats  # (axes, waves, columns), with the rows
 
     @classmethod
     def of(cls, y: Floats, z: Floats) -> "WaveSums":
-        functions = np.empty((len(z), 6, len(y)), y.dtype)
-        functions[:, 0], functions[:, 1] = 1, z
-        cosine, sine = np.cos(z, out=functions[:, 2]), np.sin(z, out=functions[:, 3])
-        functions[:, 4], functions[:, 5] = 1 - 2 * sine * sine, 2 * sine * cosine
-        products = (functions.reshape(-1, len(y)) @ y).reshape(len(z), 6, -1)[:, 2:]
-        return cls((functions @ functions.mT).astype(float), products.astype(float))
+        sums: WaveSums = reduce(merge, (cls._of_strip(y[rows], z[:, rows]) for rows in strips(len(y), 2 * len(z))))
+        return sums
+
+    @classmethod
+    def _of_strip(cls, y: Floats, z: Floats) -> "WaveSums":
+        functions = np.empty((6, *z.shape), y.dtype)
+        functions[0], functions[1] = 1, z
+        cosine, sine = np.cos(z, out=functions[2]), np.sin(z, out=functions[3])
+        functions[4], functions[5] = 1 - 2 * sine * sine, 2 * sine * cosine
+        products = (functions[2:].reshape(-1, len(y)) @ y).reshape(4, len(z), -1).transpose(1, 0, 2)
+        grams = np.vecdot(functions[:, None], functions).transpose(2, 0, 1)
+        return cls(grams.astype(float), products.astype(float))
 
     def stepped(self, frame: Floats) -> Floats:
         """For orthonormal axes, in the coordinates of the rows that were summed."""

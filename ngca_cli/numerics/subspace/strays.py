@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngca_cli.numerics.blocks.rows import Block, Floats, Held, Ints
+from ngca_cli.numerics.blocks.rows import Block, Floats, Ints
 from ngca_cli.numerics.blocks.sampling import Extremes, joined
 from ngca_cli.numerics.covariance import rank
 from ngca_cli.numerics.covariance.data import Data
@@ -166,7 +166,7 @@ def find_strays(data: Data, fit: RobustFit, level: float) -> Strays:
             [lone if is_few else lone.take(slice(0))],
         )
 
-    far, lone, extremes, kept = (Held(data.sample) if data.is_held else data.rows).fold(judge)
+    far, lone, extremes, kept = data.quickest_rows.fold(judge)
     outlying = fit.outlying(far, n, false_alarm_rate(level))
     is_stray = np.isin(outlying.numbers, np.concatenate(lone))
     while not _can_spare(data, outlying.numbers[is_stray]):

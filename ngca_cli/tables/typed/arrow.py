@@ -20,7 +20,7 @@ class Coded(NamedTuple):
 
 
 def is_number(kind: Arrow) -> bool:
-    return bool(types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind) or types.is_null(kind))
+    return bool(types.is_floating(kind) or types.is_integer(kind) or types.is_decimal(kind) or types.is_null(kind))
 
 
 def is_text(kind: Arrow) -> bool:
@@ -29,10 +29,11 @@ def is_text(kind: Arrow) -> bool:
 
 def as_floats(array: Arrow) -> Arrow:
     """Numbers in a type that `matrix_of` takes."""
-    if types.is_decimal(array.type):
-        array = as_text(array)  # Arrow's direct cast can be off in the last digit
-    ready = types.is_integer(array.type) or array.type in (pa.float32(), pa.float64())
-    return array if ready else array.cast(pa.float64())
+    kind = array.type
+    if types.is_float64(kind) or types.is_float32(kind) or types.is_integer(kind):
+        return array
+    # Arrow's direct cast of a decimal can be off in the last digit.
+    return (as_text(array) if types.is_decimal(kind) else array).cast(pa.float64())
 
 
 def array_of(values: NDArray[Any] | Coded) -> Arrow:

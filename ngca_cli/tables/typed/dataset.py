@@ -65,8 +65,8 @@ class _Member:
         self, schema: Arrow, fields: Sequence[int], rows: int, groups: Sequence[int] | None = None
     ) -> Iterator[dict[int, Arrow]]:
         """These fields of the table's `schema`, in its types, for `rows` rows at a time."""
-        wanted = {field: schema.field(field) for field in fields}
-        needed = {self._stored[field.name] for field in wanted.values() if field.name in self._stored}
+        wanted = [(field, (one := schema.field(field)).name, one.type) for field in fields]
+        needed = {self._stored[name] for _, name, _ in wanted if name in self._stored}
         present = [name for name, original in self._stored.items() if original in needed]
         groups = range(len(self.file.group_rows)) if groups is None else groups
         low = sum(self.file.group_rows[: groups[0]]) if groups else 0
@@ -74,10 +74,8 @@ class _Member:
             arrays, count = dict(zip(present, batch.columns, strict=True)), batch.num_rows
             with self.file.reading():
                 found = {
-                    position: converted(
-                        arrays[one.name] if one.name in arrays else self._added(one.name, low, count), one.type
-                    )
-                    for position, one in wanted.items()
+                    field: converted(arrays[name] if name in arrays else self._added(name, low, count), kind)
+                    for field, name, kind in wanted
                 }
             yield found
             low += count

@@ -60,9 +60,10 @@ class Layout:
         return [(field, list(run)) for field, run in groupby(positions, lambda position: self.columns[position].field)]
 
     def values(self, arrays: dict[int, Arrow], numeric: Positions, locate: Locate) -> Floats:
+        own = [arrays[self.columns[position].field] for position in numeric]
+        if all(is_number(array.type) for array in own):
+            return matrix_of(list(map(as_floats, own)))
         runs = self._runs(numeric)
-        if all(is_number(arrays[field].type) for field, _ in runs):
-            return matrix_of([as_floats(arrays[field]) for field, _ in runs])
         pieces = [self._field_values(field, whole(arrays[field]), run, locate) for field, run in runs]
         return pieces[0] if len(pieces) == 1 else np.hstack(pieces)
 
