@@ -37,10 +37,13 @@ def single_threaded_blas() -> AbstractContextManager[object]:
     return limit
 
 
-def ordered_map(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
-    """`map` on all cores, in order, reading only a few items ahead. A single item is not worth threads."""
+def ordered_map(function: Callable[[Item], Outcome], items: Iterable[Item], *, pays: bool = True) -> Iterator[Outcome]:
+    """`map` on all cores, in order, reading only a few items ahead.
+
+    Threads do not pay for a single item, nor for work on small arrays, which holds the interpreter's lock.
+    """
     items = iter(items)
-    if getattr(_thread, "is_worker", False):  # the cores are taken
+    if not pays or getattr(_thread, "is_worker", False):  # within a worker, the cores are taken
         return map(function, items)
     first = list(islice(items, 2))
     several = len(first) > 1

@@ -15,6 +15,7 @@ from ngca_cli.numerics.normality import pursuit
 from ngca_cli.numerics.significance import false_alarm_rate
 from ngca_cli.numerics.subspace.direction_tests import chi_squares
 from ngca_cli.numerics.subspace.leading import Viewed, Views, by_structure
+from ngca_cli.numerics.subspace.neighbours import ROWS_WORTH_THREADS
 from ngca_cli.numerics.subspace.sample import Sample
 
 _SPLITS = 3  # each gives two halves; enough to meet a rival optimum that wins one time in three
@@ -60,7 +61,8 @@ def refit_halves(
             rows, in_order(views.groups @ matrix), in_order((views.groups if views.show_more else own) @ matrix)
         )
 
-    return list(ordered_map(refit, [rows & is_taken for split in splits for rows in (split, ~split)]))
+    halves = [rows & is_taken for split in splits for rows in (split, ~split)]
+    return list(ordered_map(refit, halves, pays=n >= 2 * ROWS_WORTH_THREADS))
 
 
 def nested_radii(frame: Floats, halves: list[Half], level: float) -> list[float]:

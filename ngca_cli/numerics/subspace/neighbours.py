@@ -16,6 +16,7 @@ from ngca_cli.numerics.covariance.moments import whitened
 from ngca_cli.numerics.linalg import squared_norms
 
 ROWS = 1000  # the cost is quadratic, and more rows left the views of real tables as they were
+ROWS_WORTH_THREADS = 400
 _NEAR_SHARE, _FEWEST_NEIGHBOURS = 0.05, 3  # of the rows: small enough to stay inside one of a dozen groups
 _REACH_ROWS = 300  # enough to place that quantile of a row's distances
 _PAIRS_AT_ONCE = 1 << 18  # a megabyte, which stays in the cache
@@ -83,7 +84,8 @@ def group_directions(columns: Floats, starts: Sequence[int]) -> list[Floats]:
     to_white = axes[:, -kept:] / np.sqrt(variances)
     white = centred @ to_white
     metrics = (np.diag(np.sqrt(variances)), _COLUMN_RIDGE), (np.eye(kept), _WHITE_RIDGE)
-    return list(ordered_map(lambda start: _discriminants(white, variances, *metrics[start]) @ to_white.T, starts))
+    found = ordered_map(lambda k: _discriminants(white, variances, *metrics[k]), starts, pays=len(white) >= ROWS_WORTH_THREADS)
+    return [weights @ to_white.T for weights in found]
 
 
 def compactness(z: Floats) -> float:
