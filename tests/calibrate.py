@@ -65,7 +65,7 @@ def smooth(positions, values, weights, degree):
 
 def standardize(name, p, samples):
     """Smooth curves for the centre and the upper spread at one column count, and the draws on that scale."""
-    positions = np.array([calibration.row_position(n, p, calibration.most_rows(name, p)) for n in samples])
+    positions = np.array([calibration.row_position(n, p, calibration.most_rows(name)(p)) for n in samples])
     draws = list(samples.values())
     precision = np.sqrt([len(values) for values in draws])
     medians = np.array([np.median(values) for values in draws])
@@ -82,7 +82,7 @@ def standardize(name, p, samples):
 
 
 def blur(name, p, position):
-    spare = (sizes.fewest_rows(p) - p) ** (1 - position) * (calibration.most_rows(name, p) - p) ** position
+    spare = (sizes.fewest_rows(p) - p) ** (1 - position) * (calibration.most_rows(name)(p) - p) ** position
     return BLUR + SQUARE_BLUR * max(1 - spare / (p + 15), 0)
 
 

@@ -37,10 +37,10 @@ def _rises_and_falls(moves: Floats) -> tuple[Floats, Floats]:
 
 def turns(y: Floats) -> Floats:
     """Indicators of the groups that take turns in white rows, as when sorted by subject and then by condition."""
-    n, p = y.shape
+    (n, p), y = y.shape, np.ascontiguousarray(y)
 
     def gain(period: int) -> float:
-        means = y[: n - n % period].reshape(n // period, period, p).mean(axis=0)
+        means = np.full(n // period, 1 / (n // period)) @ y[: n - n % period].reshape(n // period, -1)
         return float(n // period * np.sum(means**2) - (period - 1) * (2 * p + np.log(n)))
 
     period = max(range(1, min(_LONGEST_TURN, n // _ROWS_A_STEP) + 1), key=gain)
@@ -83,15 +83,16 @@ def fit_steps(y: Floats, basis: Floats) -> Steps:
     running[:start], places = np.cumsum(basis.T, axis=1), np.arange(1.0, n + 1)
     norms = places - squared_norms(running[:start].T)  # of each step's part outside the basis
     squares = totals = np.sum(rest**2, axis=0) + 1e-9 * n
+    spare = np.empty_like(sums)
     best, lowest = 0, _length(n, 0, squares, totals)
     for count in range(1, most + 1):
         if count > best + _STEPS_AHEAD:
             break
-        end = np.argmax((1 / squares) @ np.square(sums) / np.maximum(norms, 1e-3))
+        end = np.argmax((1 / squares) @ np.square(sums, out=spare) / np.maximum(norms, 1e-3))
         known, norm = running[: start + count - 1], np.sqrt(max(norms[end], 1e-6))
         running[len(known)] = step = (np.minimum(places, places[end]) - known[:, end] @ known) / norm
         sizes = sums[:, end] / norm
-        sums -= sizes[:, None] * step
+        sums -= np.multiply(sizes[:, None], step, out=spare)
         norms -= step**2
         squares = np.maximum(squares - sizes**2, 1e-9 * n)
         if (length := _length(n, count, squares, totals)) < lowest:

@@ -7,7 +7,7 @@ records the statistics that it was made for.
 
 import math
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -51,11 +51,16 @@ NAMES = (*STATISTICS, *TESTS)
 _SLOWER_TAILS = {"worst-column": 0.65, "psi-distance": 0.6}
 
 
-def most_rows(name: str, p: int) -> int:
-    """The row count at the far end of this statistic's part of the table."""
+def most_rows(name: str) -> Callable[[int], int]:
+    """For so many columns, the row count at the far end of this statistic's part of the table."""
     if name in PAIR_NAMES:
-        return sizes.pair_rows(p)
-    return sizes.search_rows(p) if name in SEARCH_NAMES else sizes.settled_rows(p)
+        return sizes.pair_rows
+    return sizes.search_rows if name in SEARCH_NAMES else sizes.settled_rows
+
+
+_REACHES = [
+    (np.array([most_rows(name) is reach for name in NAMES]), reach) for reach in dict.fromkeys(map(most_rows, NAMES))
+]
 
 
 def row_position(n: float, p: int, most: int) -> float:
@@ -134,12 +139,13 @@ def interpolate(table: Floats, n: int, p: int) -> dict[str, Floats]:
     """The quantiles of each statistic and test."""
     # The standardized statistics have limits as n and p grow together, so the widest table stands in for wider ones.
     q = min(p, COLUMN_COUNTS[-1])
-    ends = [(most_rows(name, p), most_rows(name, q)) for name in NAMES]
-    positions = {end: row_position(max(min(n, end[0]) * q / p, q + 1), q, end[1]) for end in set(ends)}
-    of_rows = {end: _cubic(ROW_POSITIONS.tolist(), position) for end, position in positions.items()}
+    of_rows = np.empty((len(NAMES), 1, len(ROW_POSITIONS)))
+    for places, reach in _REACHES:
+        position = row_position(max(min(n, reach(p)) * q / p, q + 1), q, reach(q))
+        of_rows[places] = _cubic(ROW_POSITIONS.tolist(), position)
     of_columns = np.eye(len(COLUMN_COUNTS))[0] if p == 1 else np.array([0, *_cubic(_LOG_COUNTS, math.log(q))])
     by_rows = (of_columns @ table.reshape(*table.shape[:2], -1)).reshape(len(NAMES), *table.shape[2:])
-    quantiles = (np.array([[of_rows[end]] for end in ends]) @ by_rows)[:, 0]
+    quantiles = (of_rows @ by_rows)[:, 0]
     return dict(zip(NAMES, np.maximum.accumulate(quantiles, axis=1) + 1e-9 * np.arange(len(TAIL_AREAS)), strict=True))
 
 

@@ -28,7 +28,8 @@ def _is_scale(points: Floats, counts: Ints) -> bool:
     n = counts.sum()
     some = points[np.searchsorted(np.cumsum(counts), (np.arange(200) + 0.5) * n / 200)].astype(np.float32)
     angles = np.outer(_SCALE_FREQUENCIES.astype(np.float32), some)
-    waves = np.cos(angles).mean(axis=1) + 1j * np.sin(angles).mean(axis=1)
+    average = np.full(len(some), 1 / len(some), np.float32)
+    waves = np.cos(angles) @ average + 1j * (np.sin(angles) @ average)
     best = np.abs(waves).argmax()
     steps = np.round((angles[best] - np.angle(waves[best])) / (2 * np.pi)).astype(int)
     used = np.flatnonzero(np.bincount(steps - steps.min()) >= _LEAST_SHARE * len(some))
@@ -50,7 +51,8 @@ def has_valley(points: Floats, counts: Ints, centre: float, bulk: float) -> bool
     """A smoothed histogram dips, by more than chance allows, between two peaks that both hold many rows."""
     grid = centre + np.linspace(-1, 1, 81) * max(4 * bulk, 3)
     width = max(0.6 * counts.sum() ** -0.2, 0.1) * max(bulk, 0.5)  # half of Silverman's rule, which hides modes
-    height = np.exp(-np.minimum(((grid[:, None] - points) / width) ** 2, 60) / 2) @ counts
+    exponents = np.square(np.subtract.outer(grid / width, np.clip(points / width, -1e6, 1e6), dtype=np.float32))
+    height = np.exp(np.minimum(exponents, 60, out=exponents) / -2) @ counts.astype(np.float32)
     peak = np.minimum(np.maximum.accumulate(height), np.maximum.accumulate(height[::-1])[::-1])
     noise = np.sqrt((peak + height) / np.sqrt(2))
     deep = (peak - height > _VALLEY_ERRORS * noise) & (height < _VALLEY_DEPTH * peak)

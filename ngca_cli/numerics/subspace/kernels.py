@@ -1,10 +1,11 @@
 """Gaussian kernels, the building blocks of the score. Points are columns here: z is (dimensions, rows)."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
-from ngca_cli.numerics.blocks.rows import Floats
+from ngca_cli.numerics.blocks.rows import Floats, Ints
 
 # Widths are in standard deviations.
 NARROWEST = 0.005  # 0.3°; float32 cannot resolve much finer
@@ -28,14 +29,15 @@ class Kernels:
 
     def at(self, z: Floats) -> Floats:
         """(kernels, rows), in float32."""
+        steepness = -0.5 / self.widths[:, None] ** 2
         if len(z) == 1:
             exponents = z.astype(np.float32) - self.centres.astype(np.float32)
             exponents *= exponents
+            exponents *= steepness.astype(np.float32)
         else:
             terms = np.column_stack([-2 * self.centres, np.ones(len(self.widths)), np.sum(self.centres**2, axis=1)])
-            lifted = np.vstack([z, np.einsum("ij,ij->j", z, z), np.ones(z.shape[1])])
-            exponents = terms.astype(np.float32) @ lifted.astype(np.float32)
-        exponents *= (-0.5 / self.widths[:, None] ** 2).astype(np.float32)
+            lifted = np.vstack([z, np.einsum("ij,ij->j", z, z), np.ones(z.shape[1])], dtype=np.float32)
+            exponents = (terms * steepness).astype(np.float32) @ lifted
         # Subnormal numbers would slow every later product a hundredfold.
         values: Floats = np.exp(np.clip(exponents, -20, 0, out=exponents), out=exponents)
         return values
@@ -87,22 +89,24 @@ class Polyline:
         return self.heights.take(index) + rises * (place - whole), rises / _PITCH
 
 
+@lru_cache(maxsize=16)
+def _knot_ranks(n: int) -> Ints:
+    """(3, knots): the rank of each among n rows, and of its neighbours; at an end, the inner one twice."""
+    levels = []
+    for level in range(2, max(int(np.log2(n / _FEWEST_ROWS_A_KERNEL)), 2) + 1):
+        parts = 2**level
+        steps = np.arange(parts + 1) if level <= _LEVELS_THROUGHOUT else np.r_[:3, parts - 2 : parts + 1]
+        levels.append(np.array([steps, np.r_[steps[1], steps[:-1]], np.r_[steps[1:], steps[-2]]]) * (n - 1) // parts)
+    return np.hstack(levels)
+
+
 def kernels_along(t: Floats) -> Kernels:
     """Kernels at ever finer quantiles, each as wide as the gap to its nearer neighbour; finest at both ends."""
     ordered = np.sort(t)
-    n = len(t)
-    centres, widths = (
-        [np.linspace(max(ordered[0], -_EVEN_RANGE), min(ordered[-1], _EVEN_RANGE), _EVEN_COUNT)],
-        [np.full(_EVEN_COUNT, _WIDE)],
-    )
-    for level in range(2, max(int(np.log2(n / _FEWEST_ROWS_A_KERNEL)), 2) + 1):
-        parts = 2**level
-        ranks = np.arange(parts + 1) if level <= _LEVELS_THROUGHOUT else np.r_[:3, parts - 2 : parts + 1]
-        knots = ordered[ranks * (n - 1) // parts]
-        gaps = np.concatenate([[np.inf], np.diff(knots), [np.inf]])
-        centres.append(knots)
-        widths.append(np.minimum(gaps[:-1], gaps[1:]))
-    return Kernels(np.concatenate(centres)[:, None], np.clip(np.concatenate(widths), NARROWEST, _WIDEST))
+    even = np.linspace(max(ordered[0], -_EVEN_RANGE), min(ordered[-1], _EVEN_RANGE), _EVEN_COUNT)
+    knots = ordered[_knot_ranks(len(t))]
+    widths = np.abs(knots[1:] - knots[0]).min(axis=0).clip(NARROWEST, _WIDEST)
+    return Kernels(np.concatenate([even, knots[0]])[:, None], np.concatenate([np.full(_EVEN_COUNT, _WIDE), widths]))
 
 
 def kernels_around(z: Floats) -> Kernels:

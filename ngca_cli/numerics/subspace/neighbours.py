@@ -51,7 +51,7 @@ def _within_scatter(x: Floats, z: Floats) -> Floats:
     counted[:, :p] = x
     sums, weights, count = np.empty_like(counted), np.ones(n), _neighbour_count(min(n, _REACH_ROWS))
     for strip, distances in _squared_distances(z):
-        reach = np.partition(distances[:, -_REACH_ROWS:], count - 1, axis=1)[:, count - 1 : count]
+        reach = np.sort(distances[:, -_REACH_ROWS:])[:, count - 1 : count]
         near = np.less_equal(distances, reach, out=distances)
         np.matmul(near, counted, out=sums[strip])
         weights += (1 / sums[strip, p]) @ near  # each row counts once, however many others tie with it
@@ -84,7 +84,9 @@ def group_directions(columns: Floats, starts: Sequence[int]) -> list[Floats]:
     to_white = axes[:, -kept:] / np.sqrt(variances)
     white = centred @ to_white
     metrics = (np.diag(np.sqrt(variances)), _COLUMN_RIDGE), (np.eye(kept), _WHITE_RIDGE)
-    found = ordered_map(lambda k: _discriminants(white, variances, *metrics[k]), starts, pays=len(white) >= ROWS_WORTH_THREADS)
+    found = ordered_map(
+        lambda k: _discriminants(white, variances, *metrics[k]), starts, pays=len(white) >= ROWS_WORTH_THREADS
+    )
     return [weights @ to_white.T for weights in found]
 
 

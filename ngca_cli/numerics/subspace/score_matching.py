@@ -31,10 +31,12 @@ class Field(NamedTuple):
 
     def without_trend(self, z: Floats) -> "Field":
         """Less their least-squares regression on 1 and z, which whitening has used up."""
-        design = np.vstack([np.ones(z.shape[1]), z])
-        terms = design.astype(self.values.dtype)
-        trend = np.linalg.lstsq(design @ design.T, (terms @ self.values.T).astype(float))[0].T
-        return Field(self.values - trend.astype(terms.dtype) @ terms, self.slopes - trend[:, 1:])
+        design = np.ones((1 + len(z), z.shape[1]))
+        design[1:] = z
+        terms, gram = design.astype(self.values.dtype), design @ design.T
+        trend = np.linalg.solve(gram + 1e-13 * gram[0, 0] * np.eye(len(gram)), terms @ self.values.T).T
+        rest = trend.astype(terms.dtype) @ terms
+        return Field(np.subtract(self.values, rest, out=rest), self.slopes - trend[:, 1:])
 
     def gram(self) -> Floats:
         return np.divide(self.values @ self.values.T, self.values.shape[1], dtype=float)
@@ -91,7 +93,7 @@ def fit_score(z: Floats) -> Score:
     weights = np.zeros((d, len(gram)))
     for j in range(d):
         own = np.r_[j, d + j, 2 * d : len(gram)]
-        system = gram[np.ix_(own, own)]
+        system = gram.take(own, 0).take(own, 1)
         weights[j, own] = _sparse_solve(system, features.slopes[own, j], noise[own], ridge[own], penalties)
     used = np.count_nonzero(weights[:, 2 * d :], axis=0) > 0
     return Score(axes, radius, bumps.take(used), weights[:, np.r_[np.ones(2 * d, bool), used]])
