@@ -67,6 +67,13 @@ def test_radius_covers_the_truth_and_is_not_wasteful(model, n):
     assert np.median([result.radius_squared for _, result in found]) < 1.6**2 * np.quantile(errors, 0.95)
 
 
+def test_a_signal_with_many_equal_values_settles_and_is_covered_in_few_rows():
+    for planted, x in planted_tables("axes", 400, 6, 12):
+        result = ngca.rpca(x, dim=2)
+        assert result.converged
+        assert rpca_covers(result, planted)
+
+
 def test_radius_shrinks_smoothly_past_the_sample():
     sizes = np.array([4000, 4600, 8000, 40_000])  # the sample holds 4320 rows
     radii = [np.mean([ngca.rpca(x).radius_squared for _, x in planted_tables("bimodal", n, 8, 3)]) for n in sizes]

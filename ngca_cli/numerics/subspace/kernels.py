@@ -12,7 +12,8 @@ NARROWEST = 0.005  # 0.3°; float32 cannot resolve much finer
 _WIDE, _WIDEST = 1.2, 3.0  # of the evenly spaced kernels, which overlap to give any smooth trend; and of any
 _EVEN_COUNT, _EVEN_RANGE = 7, 5.0  # those span the rows, but not far outliers
 _FEWEST_ROWS_A_KERNEL = 3
-_LEVELS_THROUGHOUT = 6  # 64 quantiles; finer ones pay only at the ends, where edges are
+_ROWS_A_QUANTILE, _QUANTILES_THROUGHOUT = 20, (16, 64)  # finer ones pay only at the ends, where edges are
+_ROWS_A_BUMP, _FEW_BUMPS = 16, 40  # past so few of one width, fewer rows for each gave the same error at a higher cost
 _BUMPS = (80, 160, 240)  # over the dimension, at the full, half and quarter width: more did not help on planted tables
 _REACH, _PITCH = 12.0, NARROWEST / 2  # of the table that stands in for a curve
 
@@ -92,10 +93,10 @@ class Polyline:
 @lru_cache(maxsize=16)
 def _knot_ranks(n: int) -> Ints:
     """(3, knots): the rank of each among n rows, and of its neighbours; at an end, the inner one twice."""
-    levels = []
+    levels, throughout = [], np.clip(n / _ROWS_A_QUANTILE, *_QUANTILES_THROUGHOUT)
     for level in range(2, max(int(np.log2(n / _FEWEST_ROWS_A_KERNEL)), 2) + 1):
         parts = 2**level
-        steps = np.arange(parts + 1) if level <= _LEVELS_THROUGHOUT else np.r_[:3, parts - 2 : parts + 1]
+        steps = np.arange(parts + 1) if parts <= throughout else np.r_[:3, parts - 2 : parts + 1]
         levels.append(np.array([steps, np.r_[steps[1], steps[:-1]], np.r_[steps[1:], steps[-2]]]) * (n - 1) // parts)
     return np.hstack(levels)
 
@@ -105,14 +106,17 @@ def kernels_along(t: Floats) -> Kernels:
     ordered = np.sort(t)
     even = np.linspace(max(ordered[0], -_EVEN_RANGE), min(ordered[-1], _EVEN_RANGE), _EVEN_COUNT)
     knots = ordered[_knot_ranks(len(t))]
-    widths = np.abs(knots[1:] - knots[0]).min(axis=0).clip(NARROWEST, _WIDEST)
-    return Kernels(np.concatenate([even, knots[0]])[:, None], np.concatenate([np.full(_EVEN_COUNT, _WIDE), widths]))
+    gaps = np.abs(knots[1:] - knots[0]).min(axis=0)
+    # A kernel has no slope at its centre, so in a heap that is narrower than any kernel they stand aside by turns.
+    centres = knots[0] + np.maximum(NARROWEST - gaps, 0) * (np.arange(len(gaps)) % 2 * 2 - 1)
+    widths = np.concatenate([np.full(_EVEN_COUNT, _WIDE), gaps.clip(NARROWEST, _WIDEST)])
+    return Kernels(np.concatenate([even, centres])[:, None], widths)
 
 
 def kernels_around(z: Floats) -> Kernels:
     """Kernels of three widths at rows picked by the rank of their norm; fewer in many dimensions."""
     d, n = z.shape
     by_norm = np.argsort(np.einsum("ij,ij->j", z, z), kind="stable")
-    counts = [min(share // d, n // 4) for share in _BUMPS]
+    counts = [min(share // d, n // 4, max(n // _ROWS_A_BUMP, _FEW_BUMPS)) for share in _BUMPS]
     ranks = np.concatenate([np.linspace(0, n - 1, count).astype(int) for count in counts])
     return Kernels(z.T[by_norm[ranks]], np.repeat(_WIDE / np.array([1, 2, 4]), counts) * np.sqrt(d / 2))

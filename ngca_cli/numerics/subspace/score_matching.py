@@ -138,8 +138,9 @@ def _sparse_solve(gram: Floats, target: Floats, noise: Floats, ridge: Floats, pe
     for _ in range(_SWEEPS):
         system.flat[:: len(system) + 1] = curvature + shrinkage
         found = np.linalg.solve(system, target[active])
-        shrinkage = cost / np.maximum(np.abs(found), 1e-30)
-        alive = np.flatnonzero(shrinkage < _DYING * curvature)
+        before, shrinkage = shrinkage, cost / np.maximum(np.abs(found), 1e-30)
+        # One that grows is not dying, however flat: a curve through a heap of equal values is steep, yet 0 on them.
+        alive = np.flatnonzero(shrinkage < np.maximum(_DYING * curvature, before))
         if len(alive) < len(active):
             active, found, shrinkage = active[alive], found[alive], shrinkage[alive]
             cost, curvature = cost[alive], curvature[alive]
