@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 import ngca_cli
-from tests.benchmarks.timing import NGCA, Tables, race, run, show
+from tests.benchmarks.timing import NGCA, Tables, function_seconds, race, run, show
 
 PEER = [sys.executable, "-m", "tests.benchmarks.peers"]
 COMMANDS = ("rpca", "test-gaussian", "projector-ci", "whiten")
@@ -86,24 +86,25 @@ def huge(table):
 
 
 def features(table):
-    """Each at a usual size and at ten times the rows."""
+    """Each at a usual size and at ten times the rows, through the command and through its function."""
     out, model = table.folder / "out.parquet", table.folder / "model.json"
-    cases = [
-        ("whiten --by", "grouped", ["--by", "group"]),
-        ("test-gaussian --by", "grouped", ["--by", "group"]),
-        ("whiten --robust", "dirty", ["--robust"]),
-        ("projector-ci --robust", "dirty", ["--robust"]),
-        *((f"{command}, a series", "series", []) for command in COMMANDS[:3]),
-        ("rpca -o", "ring", ["-o", out]),
-        ("test-gaussian -o", "dirty", ["-o", out]),
-        ("rpca --plot", "ring", ["--plot", table.folder / "figure.png"]),
-        ("rpca --cluster local", "ring", ["--cluster", "local"]),
-    ]
-    for name, kind, options in cases:
-        command = name.split()[0].rstrip(",")
-        show(f"`{name}`", *(cost([command, table(kind, n, 20, "parquet"), *options]) for n in (100_000, 1_000_000)))
     run([NGCA, "rpca", table("ring", 100_000, 20, "parquet"), "--json", model])
-    show("`apply`", *(cost(["apply", model, table("ring", n, 20, "parquet"), "-o", out]) for n in (100_000, 1_000_000)))
+    cases = [
+        *((command, "grouped", {"by": "group"}) for command in (*COMMANDS, "drift")),
+        *((command, "dirty", {"robust": True}) for command in ("whiten", "projector-ci")),
+        *((command, "series", {}) for command in (*COMMANDS[:3], "drift")),
+        *((command, "dirty", {"output": out}) for command in ("rpca", "test-gaussian", "drift")),
+        *((command, "ring", {"plot": out.with_suffix(".png")}) for command in ("rpca", "test-gaussian", "drift")),
+        *((command, "skewed", {"cluster": "local"}) for command in ("rpca", "drift")),
+        ("apply", "ring", {"output": out}),
+    ]
+    for command, kind, options in cases:
+        flags, cells = [f"--{name}" + f"={value}" * (value is not True) for name, value in options.items()], []
+        for n in (100_000, 1_000_000):
+            inputs = [model] * (command == "apply")
+            inputs += [table(kind, n, 20, "parquet", seed) for seed in range(1 + (command == "drift"))]
+            cells += [cost([command, *inputs, *flags]), f"{function_seconds(command, inputs, options):.2f} s"]
+        show(f"`{' '.join([command, *(f'--{name}' for name in options)])}`, {kind}", *cells)
 
 
 def in_child(module, *arguments):

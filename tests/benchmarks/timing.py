@@ -1,5 +1,6 @@
 """Whole processes timed in turn, on tables that are made once."""
 
+import json
 import os
 import subprocess
 import sys
@@ -7,6 +8,8 @@ import threading
 import time
 from pathlib import Path
 from typing import NamedTuple
+
+import ngca_cli
 
 NGCA = Path(sys.executable).with_name("ngca")
 
@@ -31,6 +34,14 @@ def run(command, limit=3600, **environment):
     if status and seconds < limit:
         raise SystemExit(f"failed: {' '.join(map(str, command))}")
     return Run(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), not status)
+
+
+def function_seconds(command, inputs, options):
+    """Of the command's Python function, in a new process that has imported it."""
+    call = json.dumps(
+        [command.replace("test-gaussian", "gaussian_test").replace("-", "_"), inputs, options], default=str
+    )
+    return float(subprocess.check_output([sys.executable, "-m", "tests.benchmarks.timing", call]))
 
 
 def show(*cells):
@@ -64,3 +75,11 @@ class Tables:
                 [sys.executable, "-m", "tests.benchmarks.tables", *map(str, (kind, n, p, seed)), path], check=True
             )
         return path
+
+
+if __name__ == "__main__":
+    name, inputs, options = json.loads(sys.argv[1])
+    function = getattr(ngca_cli, name)
+    began = time.perf_counter()
+    function(*inputs, **options)
+    print(time.perf_counter() - began)

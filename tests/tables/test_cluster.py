@@ -1,5 +1,6 @@
 """Passes on a real Dask scheduler with two worker processes, all on loopback."""
 
+import json
 import logging
 import os
 import signal
@@ -18,6 +19,7 @@ from ngca_cli.tables.opening import open_table
 from ngca_cli.tables.read_options import ReadOptions
 from ngca_cli.tables.scan import cluster
 from tests.tables.reading import VALUES, lines, refusal
+from tests.truth import autoregressive
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +60,44 @@ def assert_equals_local(folder, address, visit=lambda block: None):
 
 def test_results_equal_the_local_ones(folder, address):
     assert_equals_local(folder, address)
+
+
+def leaves(value):
+    inner = value.values() if isinstance(value, dict) else value
+    return [leaf for one in inner for leaf in leaves(one)] if isinstance(value, dict | list) else [value]
+
+
+def messy_rows(kind, rng):
+    """Skewed in every direction, with stray rows and copies."""
+    x = np.exp(autoregressive(24_000, 5, rng, 0.7 if kind == "series" else 0) / 2) @ rng.standard_normal((5, 5))
+    x[::3000] = 100 * rng.standard_normal((8, 5))
+    return np.r_[x, x[:6000]]
+
+
+@pytest.mark.parametrize("kind", ["independent", "series"])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("rpca", {}),
+        ("rpca", {"seek": "outliers", "dim": 1}),
+        ("gaussian_test", {"max_outliers": 3}),
+        ("whiten", {"robust": True}),
+        ("projector_ci", {"robust": True, "standardize": True}),
+        ("drift", {}),
+    ],
+)
+def test_whole_results_and_rows_equal_the_local_ones(tmp_path, address, kind, name, options):
+    rng, folders = np.random.default_rng(0), [tmp_path / "old", tmp_path / "new"][: 1 + (name == "drift")]
+    for folder in folders:
+        folder.mkdir()
+        for k, part in enumerate(np.split(messy_rows(kind, rng), 3)):
+            pq.write_table(pa.table(dict(zip("abcde", part.T, strict=True))), folder / f"{k}.parquet")
+    found = []
+    for where in (None, address):
+        result = getattr(ngca_cli, name)(*folders, cluster=where, output=tmp_path / "rows.parquet", **options)
+        found.append(leaves([json.loads(result.to_json()), pq.read_table(tmp_path / "rows.parquet")[::50].to_pylist()]))
+        assert result.input.serial == (kind == "series" and name != "whiten")
+    assert found[1] == [pytest.approx(one, rel=1e-6, abs=1e-9) if isinstance(one, float) else one for one in found[0]]
 
 
 def test_an_error_on_a_worker_arrives_as_it_is(folder, address):
