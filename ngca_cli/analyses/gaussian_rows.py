@@ -10,6 +10,7 @@ from ngca_cli.analyses.prepare import Prepared
 from ngca_cli.analyses.scoring import column_picker
 from ngca_cli.numerics.blocks.rows import Block, Floats, Ints
 from ngca_cli.numerics.blocks.sampling import Extremes, joined
+from ngca_cli.numerics.covariance.moments import centred_product
 from ngca_cli.numerics.covariance.robust import Outlying, RobustFit
 from ngca_cli.numerics.linalg import squared_norms
 from ngca_cli.options.declaring import PathName
@@ -41,7 +42,7 @@ class RowJudge:
 
     def blame(self, values: Floats) -> tuple[Floats, Ints, Floats]:
         """The squared distances, the cell whose correction would shorten each most, and by how much it is off."""
-        y = (values - self.centre) @ self.whitener.T
+        y = centred_product(values, self.centre, self.whitener.T)
         norms = np.maximum(np.linalg.norm(self.whitener, axis=0), 1e-300)
         residuals = y @ (self.whitener / norms)
         guilty = np.abs(residuals).argmax(axis=1)

@@ -60,6 +60,7 @@ def render(result: Result, *, is_terminal: bool) -> str:
     short = shortener(result)
     for part in (_rich(part, short) for part in parts_of(result)):
         # Rich would cut numbers to fit a narrow terminal; a line that runs over is the lesser harm.
-        console.print(part, width=max(columns, Measurement.get(console, console.options, part).minimum))
+        least = Measurement.get(console, console.options, part).minimum if is_terminal else 0
+        console.print(part, width=max(columns, least))
     buffer.seek(0)
     return "".join(text.rstrip() + "\n" for text in buffer)

@@ -43,15 +43,17 @@ class Census:
 
     def count(self, block: Block) -> Counts:
         columns = recoded(block.values.T, self.codings)
-        probes, extremes = list(np.sort(columns)), None
-        if self.novelty:
-            z, found = self.novelty.standardized(columns[: self.numbers])
-            far = self.novelty.reaching(z, found, self.floor)
-            far[0] = True  # so that each table has a most surprising row
-            extremes = Extremes.of(block.take(far), self.novelty.wildness(z[:, far], found[:, far]))
-            found.sort()
-            probes += list(found)
+        found, extremes = self._residuals_and_extremes(block, columns) if self.novelty else (np.zeros((0, 0)), None)
+        found.sort()
+        probes = [*np.sort(columns), *found]
         return Counts(np.concatenate(list(map(np.ndarray.searchsorted, probes, self.cuts))), extremes)
+
+    def _residuals_and_extremes(self, block: Block, columns: Floats) -> tuple[Floats, Extremes]:
+        assert self.novelty
+        z, found = self.novelty.standardized(columns[: self.numbers])
+        far = self.novelty.reaching(z, found, self.floor)
+        far[0] = True  # so that each table has a most surprising row
+        return found, Extremes.of(block.take(far), self.novelty.wildness(z[:, far], found[:, far]))
 
     def tallies(self, counts: list[Counts]) -> list[Tally]:
         ends = np.cumsum([len(cuts) for cuts in self.cuts])[:-1]

@@ -73,7 +73,7 @@ def joint_probes(columns: Floats, numbers: int, rng: np.random.Generator) -> Ite
         yield from _pair_probes(columns, shares, numbers, rng)
     if numbers < 2 or columns.shape[1] < ROWS_A_COLUMN * numbers:
         return
-    scores = normal_score(1 - shares[:numbers])
+    scores = _normal_scores(shares[:numbers])
     filled = np.where(np.isnan(scores), 0, scores)
     weights = residual_weights(filled)
     yield from residual_probes(residuals(weights, scores), weights)
@@ -81,6 +81,13 @@ def joint_probes(columns: Floats, numbers: int, rng: np.random.Generator) -> Ite
     components = residuals(axes.T, filled).astype(float)
     yield from (Probe("component", component) for component in components[:_COMPONENTS])
     yield from (Probe("cluster", _clusters(components.T, count, rng)) for count in _CLUSTERS)
+
+
+def _normal_scores(shares: Floats) -> Floats:
+    """Columns share their possible mid-ranks, so the scores are looked up."""
+    halves = 2 * shares.shape[1]
+    table = np.append(normal_score(1 - np.arange(halves) / halves), np.nan)
+    return np.array([table[np.fmin(np.rint(own * halves), halves).astype(int)] for own in shares])
 
 
 def _clusters(points: Floats, count: int, rng: np.random.Generator) -> Floats:

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from ngca_cli.errors import NgcaError, require
+from ngca_cli.numerics.blocks.rows import strips
 from ngca_cli.tables.source import MEGABYTE, origin_of
 from ngca_cli.tables.text.splitting import Record, Splitter
 from ngca_cli.tables.write.targets import COMPRESSIONS, describe_os_error
@@ -62,7 +63,8 @@ class Chunk:
 
 
 def count_lines(data: bytes | memoryview) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+    codes = np.frombuffer(data, np.uint8)
+    return sum(int(np.count_nonzero(codes[part] == ord("\n"))) for part in strips(len(codes), 1))
 
 
 def read_chunks(path: Path, encoding: str | None, skipped: int) -> Generator[Chunk]:
