@@ -93,7 +93,7 @@ def fit_score(z: Floats) -> Score:
     weights = np.zeros((d, len(gram)))
     for j in range(d):
         own = np.r_[j, d + j, 2 * d : len(gram)]
-        system = gram.take(own, 0).take(own, 1)
+        system = gram[own][:, own]
         weights[j, own] = _sparse_solve(system, features.slopes[own, j], noise[own], ridge[own], penalties)
     used = np.count_nonzero(weights[:, 2 * d :], axis=0) > 0
     return Score(axes, radius, bumps.take(used), weights[:, np.r_[np.ones(2 * d, bool), used]])
