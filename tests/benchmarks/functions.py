@@ -35,10 +35,14 @@ def seconds(function, x):
     return min(timeit.repeat(lambda: function(x), number=1, repeat=int(np.clip(1 / once, 3, 100))))
 
 
+def milliseconds(seconds):
+    return f"{np.format_float_positional(seconds * 1e3, 3, fractional=False, trim='-')} ms"
+
+
 if __name__ == "__main__":
     for name, ours, peer, kind, shapes in CASES:
         for n, p in shapes:
             x = np.vstack(list(blocks(kind, n, p)))
             a, b = seconds(ours, x), seconds(peer, x)
             ratio = f"{b / a:.1f}× faster" if b > a else f"{a / b:.1f}× its time"
-            show(f"`{name}()`, {n:,} × {p}; {peer.__name__}", f"{a * 1e3:.3g} ms", f"{b * 1e3:.3g} ms", ratio)
+            show(f"`{name}()`, {n:,} × {p}; {peer.__name__}", milliseconds(a), milliseconds(b), ratio)
